@@ -4,6 +4,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/google/go-cmp/cmp"
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -49,10 +50,13 @@ func runController(t *testing.T, cluster *testcluster.Cluster) (firstRescale, at
 				continue
 			}
 			key := client.ObjectKeyFromObject(hpa)
-			if _, seen := atRest[key]; !seen && hpa.Status.LastScaleTime != nil {
+			last, seen := atRest[key]
+			if !seen && hpa.Status.LastScaleTime != nil {
 				firstRescale[key] = hpa.Status
 			}
-			atRest[key], settled = hpa.Status, false
+			atRest[key] = hpa.Status
+			// Messages are left out, as one of them lists HPAs in a new order on every pass.
+			settled = settled && last.CurrentReplicas == hpa.Status.CurrentReplicas && cmp.Equal(decisionIn(last), decisionIn(hpa.Status))
 		}
 	}
 	return firstRescale, atRest
