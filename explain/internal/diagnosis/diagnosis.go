@@ -1,0 +1,61 @@
+// Package diagnosis puts the causes that hold in order, the deciding one first.
+package diagnosis
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/autoscale-explain/kubectl-autoscale-explain/explain/report"
+	"github.com/autoscale-explain/kubectl-autoscale-explain/internal/catalog"
+	"github.com/autoscale-explain/kubectl-autoscale-explain/internal/phrase"
+)
+
+// Cause is a finding, with what is needed to rank it and to lead a report with it.
+type Cause struct {
+	report.Finding
+	// Headline completes the verdict. It has no full stop.
+	Headline string
+	// Aside marks a cause that does not explain the autoscaler's action but spoils it.
+	Aside bool
+	// Effect is how much the outcome changes without it, in the autoscaler's own unit.
+	Effect float64
+}
+
+// New starts a cause whose message says no more than its headline.
+func New(id catalog.ID, severity report.Severity, headline string) Cause {
+	return Cause{Finding: report.Finding{ID: string(id), Severity: severity, Message: phrase.Sentence(headline)}, Headline: headline}
+}
+
+// Explain appends a sentence to the message.
+func (c *Cause) Explain(sentence string) { c.Message += " " + phrase.Sentence(sentence) }
+
+// Conclude fills in an entry's findings, severity and verdict. The calm cause stands
+// when nothing is worse than a note.
+func Conclude(entry *report.Entry, subject, action, calm string, causes []Cause) {
+	slices.SortStableFunc(causes, func(a, b Cause) int {
+		return cmp.Or(cmp.Compare(b.Severity.Rank(), a.Severity.Rank()), cmp.Compare(b.Effect, a.Effect))
+	})
+	entry.Findings = make([]report.Finding, len(causes))
+	for i, cause := range causes {
+		entry.Findings[i] = cause.Finding
+		entry.Findings[i].Advice = phrase.Sentence(cause.Advice)
+	}
+	entry.Severity, entry.Cause = report.OK, calm
+	joint := ": "
+	if len(causes) > 0 && causes[0].Severity != report.Note {
+		entry.Severity, entry.Cause = causes[0].Severity, causes[0].Headline
+		if causes[0].Aside {
+			joint = ", but "
+		}
+	}
+	entry.Summary = phrase.Sentence(fmt.Sprintf("%s %s/%s %s%s%s", subject, entry.Namespace, entry.Name, action, joint, entry.Cause))
+}
+
+// WarningIf gives a warning for a cause that changes something, and else a note.
+func WarningIf(matters bool) report.Severity {
+	if matters {
+		return report.Warning
+	}
+	return report.Note
+}

@@ -1,0 +1,206 @@
+package hpacauses
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/autoscale-explain/kubectl-autoscale-explain/explain/internal/diagnosis"
+	"github.com/autoscale-explain/kubectl-autoscale-explain/explain/internal/hpa"
+	"github.com/autoscale-explain/kubectl-autoscale-explain/explain/internal/objects"
+	"github.com/autoscale-explain/kubectl-autoscale-explain/explain/internal/release"
+	"github.com/autoscale-explain/kubectl-autoscale-explain/explain/report"
+	"github.com/autoscale-explain/kubectl-autoscale-explain/internal/catalog"
+	"github.com/autoscale-explain/kubectl-autoscale-explain/internal/kinds"
+	"github.com/autoscale-explain/kubectl-autoscale-explain/internal/metricapi"
+	"github.com/autoscale-explain/kubectl-autoscale-explain/internal/phrase"
+)
+
+func (e *examiner) metricUnavailable() {
+	for i := range e.pass.Metrics {
+		metric := &e.pass.Metrics[i]
+		failure := metric.Failure
+		if failure == nil || failure.Layer == report.Unreadable || failure.Layer == report.MissingRequest || e.toldByPods(metric) {
+			continue
+		}
+		cause := diagnosis.New(catalog.MetricUnavailable, e.failureSeverity(), fmt.Sprintf("metric %s fails: %s", Label(metric), failure.Message))
+		switch e.pass.Route {
+		case report.Vetoed:
+			cause.Headline = fmt.Sprintf("metric %s fails (%s), which blocks the %d that %s asks for",
+				Label(metric), failure.Message, *e.deciding().ProposedReplicas, Label(e.deciding()))
+		case report.ByMetrics:
+			cause.Aside = true
+			cause.Explain("Until it works the HPA cannot scale down")
+		}
+		if failure.Detail != "" {
+			cause.Explain("The error: " + failure.Detail)
+		}
+		if failure.Request != "" && failure.Layer != report.NoPods {
+			cause.Explain("The request: GET " + failure.Request)
+		}
+		source, _ := metricapi.SourceOf(e.Spec.Metrics[i])
+		e.adviseOn(&cause, source, failure)
+		e.add(cause)
+	}
+}
+
+// toldByPods reports whether another finding says why no pod is left to measure.
+func (e *examiner) toldByPods(metric *report.Metric) bool {
+	return allSetAside(metric) && slices.ContainsFunc(metric.Pods, func(row report.CountedPod) bool {
+		return row.Group == report.Unready || row.Group == report.Missing && row.State != string(corev1.PodSucceeded)
+	})
+}
+
+func (e *examiner) adviseOn(cause *diagnosis.Cause, source metricapi.Source, failure *report.Failure) {
+	switch failure.Layer {
+	case report.NotRegistered:
+		cause.Shared, cause.Advice = failure.Message, "Install an adapter that serves "+source.Group
+		if source.Group == metricapi.ResourceGroup {
+			cause.Advice = "Install metrics-server"
+		}
+	case report.APIUnavailable:
+		cause.Shared, cause.Advice = failure.Message, "Check the Service and the pods behind the APIService of "+source.Group
+	case report.OtherProvider:
+		cause.Shared, cause.Advice = failure.Message, "Only one adapter can serve "+source.Group+": move this metric to that one"
+	case report.MissingContainer:
+		cause.Advice = "Correct the container's name in " + e.field("metrics") + ", or wait for pods without it to go"
+	case report.InvalidSpec:
+		cause.Advice = "Correct " + e.field("metrics")
+	case report.NoPods, report.NoUsableSamples:
+		cause.Advice = "Find out why " + e.Target.String() + " has no running pods"
+	default:
+		cause.Advice = "Check the metric's name and selector in " + e.field("metrics") + ", and that its source has data"
+		if source.Group == metricapi.ResourceGroup {
+			cause.Advice = "Check that metrics-server can reach the nodes of these pods"
+		}
+	}
+}
+
+func (e *examiner) scaleDownVetoed() {
+	if e.pass.Route != report.Vetoed {
+		return
+	}
+	var failing []string
+	for i := range e.pass.Metrics {
+		if e.pass.Metrics[i].Failure != nil {
+			failing = append(failing, Label(&e.pass.Metrics[i]))
+		}
+	}
+	metric := e.deciding()
+	cause := diagnosis.New(catalog.ScaleDownVetoed, report.Warning, fmt.Sprintf("%s and asks for %d, but nothing scales down while %s %s",
+		Level(metric), *metric.ProposedReplicas, phrase.Names(failing), phrase.Pick(len(failing), "fails", "fail")))
+	cause.ReplicasWithout, cause.Effect = metric.ProposedReplicas, distance(e.current, *metric.ProposedReplicas)
+	cause.Advice = "Mend the metric or remove it from " + e.field("metrics") + ". The count may then drop at once"
+	e.add(cause)
+}
+
+func (e *examiner) statusStale() {
+	var shown []string
+	for _, entry := range e.Status.CurrentMetrics {
+		switch name, _, current := hpa.ReadEntry(entry); {
+		case current.AverageUtilization != nil:
+			shown = append(shown, fmt.Sprintf("%s at %d%%", name, *current.AverageUtilization))
+		case current.AverageValue != nil || current.Value != nil:
+			shown = append(shown, name+" at "+phrase.Milli(name, cmp.Or(current.AverageValue, current.Value).MilliValue()))
+		}
+	}
+	failure, stored := e.Status.Failure(), e.Object.Spec.Metrics
+	matched := 0
+	for i, spec := range stored {
+		if _, filled := e.Status.Metric(i, spec); filled {
+			matched++
+		}
+	}
+	var why string
+	switch observed := e.Status.ObservedGeneration; {
+	case len(shown) == 0:
+		return
+	case observed != nil && *observed < e.Object.Generation, matched < len(shown):
+		why = "from before the last edit of the HPA"
+	case failure == nil || failure.Reason == "FailedUpdateScale":
+		return
+	case failure.Reason == "FailedGetScale" || !e.Controller.Release.Has(release.FailedPassClearsMetrics) || matched == len(stored):
+		why = fmt.Sprintf("from before its passes began to fail (%s)", failure.Reason)
+	default:
+		return
+	}
+	e.add(diagnosis.New(catalog.StatusStale, report.Note, fmt.Sprintf("the status still shows %s, %s", phrase.Names(shown), why)))
+}
+
+func (e *examiner) targetUnusable() {
+	var cause diagnosis.Cause
+	switch failure := e.Status.Failure(); {
+	case e.pass.Route == report.NoTarget:
+		cause = diagnosis.New(catalog.TargetUnusable, report.Error, e.Target.Problem)
+		cause.Advice = cmp.Or(e.pointAtRollout(), "Correct spec.scaleTargetRef of "+e.definedBy())
+	case e.pass.Route == report.NoSelector:
+		cause = diagnosis.New(catalog.TargetUnusable, report.Error, "the scale of "+e.Target.String()+" has no usable selector")
+		cause.Advice = "Its CRD needs a labelSelectorPath, and its controller has to fill that field"
+	case failure != nil && failure.Reason == "FailedUpdateScale" && !strings.Contains(failure.Message, "has been modified"):
+		cause = diagnosis.New(catalog.TargetUnusable, report.Error, "the controller could not write the scale of "+e.Target.String())
+		cause.Explain(phrase.Clip(failure.Message))
+		cause.Aside = true
+	default:
+		return
+	}
+	e.add(cause)
+}
+
+// definedBy names the object in which the HPA's spec is edited.
+func (e *examiner) definedBy() string {
+	if owner := objects.Owner(e.Object); owner.Kind == kinds.ScaledObject.Name {
+		return owner.String()
+	}
+	return "HPA " + e.Object.Name
+}
+
+// pointAtRollout gives advice for a Deployment that an Argo Rollout has taken over.
+func (e *examiner) pointAtRollout() string {
+	for _, workload := range e.Namespace.Workloads {
+		ref := workload.Spec.WorkloadRef
+		replaces := ref != nil && ref.Name == e.Target.Name || workload.Name == e.Target.Name && e.Target.Workload == nil
+		if workload.Kind == kinds.Rollout.Name && e.Target.Kind == kinds.Deployment.Name && replaces {
+			return fmt.Sprintf("Rollout/%s runs these pods now: point spec.scaleTargetRef of %s at it (%s)", workload.Name, e.definedBy(), workload.APIVersion)
+		}
+	}
+	return ""
+}
+
+func (e *examiner) ambiguousSelector() {
+	if len(e.Rivals) == 0 || e.pass.Route == report.Disabled {
+		return
+	}
+	fact := fmt.Sprintf("%s %s also %s its pods", phrase.Pick(len(e.Rivals), "HPA", "HPAs"), phrase.Names(e.Rivals), phrase.Pick(len(e.Rivals), "selects", "select"))
+	cause := diagnosis.New(catalog.AmbiguousSelector, report.Error, fact+", so the controller runs neither")
+	if e.pass.Route != report.Ambiguous {
+		cause = diagnosis.New(catalog.AmbiguousSelector, report.Warning, fact)
+		cause.Aside = true
+		cause.Explain("From Kubernetes " + release.RefusesAmbiguousSelector.Since().String() + " that stops both")
+	}
+	cause.Advice = "Keep one HPA with all the metrics. If the targets differ, their selectors must not overlap; a selector is immutable, so that means recreating one"
+	e.add(cause)
+}
+
+func (e *examiner) scalingDisabled() {
+	if e.pass.Route != report.Disabled {
+		return
+	}
+	cause := diagnosis.New(catalog.ScalingDisabled, report.Error, e.Target.String()+" is at 0 replicas, which switches the HPA off")
+	switch rollout := e.pointAtRollout(); {
+	case objects.Owner(e.Object).Kind == kinds.ScaledObject.Name:
+		cause.Severity = report.Note
+		cause.Explain("That is normal under KEDA, which wakes it")
+	case rollout != "":
+		cause.Advice = rollout
+	default:
+		if e.pass.MinReplicas == 0 {
+			cause.Explain("It wakes only a workload that it put to sleep itself, and only with the HPAScaleToZero gate on")
+		}
+		cause.Advice = "If it should run, scale it up once and the HPA takes over"
+		cause.Command = e.kubectl("scale", strings.ToLower(e.Target.Kind)+"/"+e.Target.Name, fmt.Sprintf("--replicas=%d", max(e.pass.MinReplicas, 1)))
+	}
+	e.add(cause)
+}

@@ -1,0 +1,179 @@
+package hpacauses
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
+
+	"github.com/autoscale-explain/kubectl-autoscale-explain/explain/internal/diagnosis"
+	"github.com/autoscale-explain/kubectl-autoscale-explain/explain/internal/hpa"
+	"github.com/autoscale-explain/kubectl-autoscale-explain/explain/internal/objects"
+	"github.com/autoscale-explain/kubectl-autoscale-explain/explain/report"
+	"github.com/autoscale-explain/kubectl-autoscale-explain/explain/snapshot"
+	"github.com/autoscale-explain/kubectl-autoscale-explain/internal/catalog"
+	"github.com/autoscale-explain/kubectl-autoscale-explain/internal/kinds"
+	"github.com/autoscale-explain/kubectl-autoscale-explain/internal/phrase"
+)
+
+// autoscalerManagers are the names under which HPA controllers and KEDA write the scale.
+var autoscalerManagers = []string{"kube-controller-manager", "hyperkube", "k3s", "horizontal-pod-autoscaler", "vpa-recommender", "keda"}
+
+func (e *examiner) otherWriter() {
+	if e.Target.Workload == nil || e.Scale == nil {
+		return
+	}
+	var cause diagnosis.Cause
+	stored := ptr.Deref(e.Target.Workload.Spec.Replicas, e.current)
+	for _, entry := range e.Target.Workload.ManagedFields {
+		if slices.ContainsFunc(autoscalerManagers, func(name string) bool { return strings.HasPrefix(entry.Manager, name) }) {
+			// The HPA owns the field, so nobody has changed it since.
+			return
+		}
+		if found, ok := e.writtenBy(entry, stored); ok && found.Severity.Rank() > cause.Severity.Rank() {
+			cause = found
+		}
+	}
+	if len(e.Target.Workload.ManagedFields) == 0 {
+		cause = e.writtenByUnknown(stored)
+	}
+	if cause.ID == "" {
+		return
+	}
+	cause.Aside = true
+	if cause.Severity != report.Note {
+		cause.Effect = distance(e.heading, e.current)
+	}
+	e.add(cause)
+}
+
+// writtenBy judges a manager that owns spec.replicas. A manager's time moves with any
+// field that it changes, and writes through the scale subresource have none.
+func (e *examiner) writtenBy(entry metav1.ManagedFieldsEntry, replicas int32) (diagnosis.Cause, bool) {
+	created, rescaled := e.Object.CreationTimestamp.Time, e.Status.LastScaleTime
+	at := e.lastScalingEvent(replicas)
+	if entry.Time != nil {
+		at = entry.Time.Time
+	}
+	if !at.IsZero() && !at.After(created) && (entry.Subresource == "" || rescaled == nil) {
+		return diagnosis.Cause{}, false
+	}
+	// A rescale takes the field over, so whoever owns it after one has set it again.
+	tookBack := rescaled != nil && (entry.Time == nil || !at.Before(rescaled.Time))
+	creator := entry.FieldsV1 != nil && strings.Contains(entry.FieldsV1.GetRawString(), "f:selector")
+	sinceLastPass := e.Status.Written() && e.Status.Failure() == nil && replicas != e.Status.DesiredReplicas
+	certain := tookBack || !creator && (at.After(created) || sinceLastPass)
+	if !certain && creator && at.IsZero() {
+		return diagnosis.Cause{}, false
+	}
+	when := ""
+	if !at.IsZero() {
+		when = " at " + phrase.Clock(at, e.Now)
+	}
+	cause := diagnosis.New(catalog.OtherWriter, report.Warning, fmt.Sprintf("%s set spec.replicas of %s to %d%s, over the HPA's head", entry.Manager, e.Target, replicas, when))
+	switch {
+	case !certain && creator:
+		cause = diagnosis.New(catalog.OtherWriter, report.Note, fmt.Sprintf("%s, which created %s, still owns spec.replicas and last wrote%s", entry.Manager, e.Target, when))
+	case !certain:
+		cause = diagnosis.New(catalog.OtherWriter, report.Note, fmt.Sprintf("%s set spec.replicas of %s to %d, perhaps before the HPA existed: no time is recorded", entry.Manager, e.Target, replicas))
+	}
+	cause.Advice = "Make it leave spec.replicas alone. Just dropping the field from an applied manifest can reset the count to 1"
+	if entry.Subresource == "scale" {
+		cause.Advice = "The HPA undoes a manual count. To keep one, set " + e.field("minReplicas")
+	}
+	return cause, true
+}
+
+// lastScalingEvent is when the Deployment controller last scaled a ReplicaSet to this count.
+func (e *examiner) lastScalingEvent(replicas int32) time.Time {
+	var last time.Time
+	for _, event := range e.Namespace.Events(e.Target.Ref) {
+		if at := objects.EventTime(event); event.Reason == "ScalingReplicaSet" && strings.Contains(event.Message+" ", fmt.Sprintf(" to %d ", replicas)) && at.After(last) {
+			last = at
+		}
+	}
+	return last
+}
+
+// writtenByUnknown works from the HPA's events alone, for dumps without managedFields.
+func (e *examiner) writtenByUnknown(replicas int32) diagnosis.Cause {
+	rescales := hpa.Rescales(e.Events)
+	if len(rescales) == 0 || e.Status.LastScaleTime == nil || objects.Owner(e.Object).Kind == kinds.ScaledObject.Name {
+		return diagnosis.Cause{}
+	}
+	last := rescales[len(rescales)-1]
+	var fact string
+	switch {
+	case e.Status.LastScaleTime.Sub(last.Last) > 2*time.Second:
+		return diagnosis.Cause{}
+	case last.Replicas != replicas:
+		fact = fmt.Sprintf("someone set spec.replicas of %s to %d after the HPA set %d at %s", e.Target, replicas, last.Replicas, phrase.Clock(last.Last, e.Now))
+	case last.Count > 1 && (len(rescales) == 1 || rescales[len(rescales)-2].Last.Before(last.First)):
+		fact = fmt.Sprintf("someone keeps resetting spec.replicas of %s: the HPA has set %d %d times in a row, last at %s", e.Target, last.Replicas, last.Count, phrase.Clock(last.Last, e.Now))
+	default:
+		return diagnosis.Cause{}
+	}
+	cause := diagnosis.New(catalog.OtherWriter, report.Warning, fact)
+	cause.Advice = "The owner of f:replicas is the writer"
+	cause.Command = e.kubectl("get", strings.ToLower(e.Target.Kind)+"/"+e.Target.Name, "-o", "yaml", "--show-managed-fields")
+	return cause
+}
+
+func (e *examiner) kedaManaged() {
+	owner := objects.Owner(e.Object)
+	at := slices.IndexFunc(e.Namespace.ScaledObjects, func(s *snapshot.ScaledObject) bool {
+		return owner == objects.Ref{Kind: s.Kind, Name: s.Name} || s.Status.HPAName == e.Object.Name
+	})
+	if at < 0 && owner.Kind != kinds.ScaledObject.Name {
+		return
+	}
+	if at < 0 {
+		if gap := e.Namespace.Gap(owner.Kind, owner.Name); gap != nil {
+			e.Gaps = append(e.Gaps, objects.Describe(gap, owner.String(), "its triggers, and whether it is paused, are not known"))
+		}
+		e.add(diagnosis.New(catalog.KEDAManaged, report.Note, "KEDA's "+owner.String()+" owns this HPA, and undoes any edit of it"))
+		return
+	}
+	e.add(ScaledObject(e.Namespace.ScaledObjects[at]))
+}
+
+// ScaledObject words the state of a KEDA object.
+func ScaledObject(object *snapshot.ScaledObject) diagnosis.Cause {
+	var triggers []string
+	for _, trigger := range object.Spec.Triggers {
+		triggers = append(triggers, strings.TrimSpace(trigger.Type+" "+trigger.Name))
+	}
+	holds := func(kind string) bool {
+		return slices.ContainsFunc(object.Status.Conditions, func(c snapshot.Condition) bool { return c.Type == kind && c.Status == string(corev1.ConditionTrue) })
+	}
+	annotation := func(name string) string { return object.Annotations["autoscaling.keda.sh/"+name] }
+	var state string
+	switch {
+	case annotation("paused-replicas") != "":
+		state = "is paused at " + annotation("paused-replicas") + " replicas"
+	case annotation("paused") == "true" || holds("Paused") && annotation("paused-scale-in")+annotation("paused-scale-out") == "":
+		state = "is paused"
+	case annotation("paused-scale-in") == "true":
+		state = "has scale-in paused"
+	case annotation("paused-scale-out") == "true":
+		state = "has scale-out paused"
+	case holds("Fallback") && object.Spec.Fallback != nil:
+		state = fmt.Sprintf("is in fallback: a trigger fails, and its value is made up to give %d replicas", object.Spec.Fallback.Replicas)
+	case holds("Fallback"):
+		state = "is in fallback: a trigger fails, and its value is made up"
+	}
+	cause := diagnosis.New(catalog.KEDAManaged, diagnosis.WarningIf(state != ""), fmt.Sprintf("KEDA's ScaledObject/%s %s", object.Name, cmp.Or(state, "owns the HPA")))
+	cause.Explain("Its triggers: " + cmp.Or(phrase.And(triggers), "none"))
+	cause.Advice = "Edit ScaledObject/" + object.Name + ": KEDA undoes any edit of the HPA"
+	if state != "" {
+		// The HPA's numbers are KEDA's doing then, whatever else holds.
+		cause.Aside, cause.Effect = true, math.MaxInt32
+	}
+	return cause
+}
