@@ -28,7 +28,9 @@ type Metric struct {
 	// Scaled is the ratio times Multiplier, rounded up, before the guards.
 	Multiplier int32 `json:"multiplier,omitempty"`
 	Scaled     int32 `json:"scaled,omitempty"`
-	Rule       Rule  `json:"rule,omitempty"`
+	// FloatError is set when the product is whole on paper, and rounds up in float64.
+	FloatError bool `json:"floatError,omitempty"`
+	Rule       Rule `json:"rule,omitempty"`
 
 	// The totals at which this metric would move the HPA, all else being equal.
 	DownBelow *Threshold `json:"downBelow,omitempty"`

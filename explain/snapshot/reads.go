@@ -16,6 +16,8 @@ const (
 	NotFound    Cause = "not-found"
 	Unavailable Cause = "unavailable"
 	TimedOut    Cause = "timed-out"
+	// Unanswered is a fault between us and the server, such as throttling or a lost connection.
+	Unanswered  Cause = "unanswered"
 	NotCaptured Cause = "not-captured"
 	Malformed   Cause = "malformed"
 )

@@ -38,6 +38,8 @@ var (
 	Budget       = Kind{Name: "PodDisruptionBudget", Group: "policy", Version: "v1", Plural: "poddisruptionbudgets"}
 	Lease        = Kind{Name: "Lease", Group: "coordination.k8s.io", Version: "v1", Plural: "leases"}
 
+	MutatingWebhook = Kind{Name: "MutatingWebhookConfiguration", Group: "admissionregistration.k8s.io", Version: "v1", Plural: "mutatingwebhookconfigurations"}
+
 	Deployment            = Kind{Name: "Deployment", Group: "apps", Version: "v1", Plural: "deployments"}
 	ReplicaSet            = Kind{Name: "ReplicaSet", Group: "apps", Version: "v1", Plural: "replicasets"}
 	StatefulSet           = Kind{Name: "StatefulSet", Group: "apps", Version: "v1", Plural: "statefulsets"}

@@ -1,6 +1,7 @@
 package hpa
 
 import (
+	"cmp"
 	"math"
 
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
@@ -90,6 +91,8 @@ func (in Input) compute(metric *report.Metric, reading Reading) curve {
 	if now.secondPass {
 		metric.Adjusted = &now.adjusted
 	}
+	product := cmp.Or(metric.Adjusted, metric.Measured).Ratio * float64(now.multiplier)
+	metric.FloatError = now.scaled > 0 && product > float64(now.scaled-1) && product-float64(now.scaled-1) < 1e-12*product
 	if metric.TargetType == Utilization {
 		metric.Utilization = &now.measured.Utilization
 	}

@@ -35,7 +35,7 @@ func (c *Case) fromStatus(index int, source metricapi.Source, gap *snapshot.Gap)
 	switch empty := !filled && index < len(c.Status.CurrentMetrics) && c.Status.CurrentMetrics[index].Type == ""; {
 	case gap.Cause == snapshot.NotServed:
 		return Reading{Failure: failureAt(report.NotRegistered, source, "")}
-	case gap.Cause == snapshot.NotFound:
+	case gap.Cause == snapshot.NotFound, gap.Cause == snapshot.Unavailable && layerOf(gap.Message) == report.NoSuchMetric:
 		return Reading{Failure: failureAt(report.NoSuchMetric, source, phrase.Clip(gap.Message))}
 	case gap.Cause == snapshot.Unavailable:
 		return Reading{Failure: failureAt(report.APIUnavailable, source, phrase.Clip(gap.Message))}

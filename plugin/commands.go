@@ -1,0 +1,194 @@
+package plugin
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/autoscale-explain/kubectl-autoscale-explain/explain"
+	"github.com/autoscale-explain/kubectl-autoscale-explain/explain/report"
+	"github.com/autoscale-explain/kubectl-autoscale-explain/internal/kinds"
+	"github.com/autoscale-explain/kubectl-autoscale-explain/plugin/internal/render"
+	"github.com/autoscale-explain/kubectl-autoscale-explain/plugin/internal/subject"
+)
+
+func (a *app) hpaCommand() *cobra.Command {
+	return a.explainCommand(subject.Selection{HPAs: true}, kinds.HPA, &cobra.Command{
+		Use: "hpa [NAME...]", Aliases: []string{"hpas", "horizontalpodautoscaler", kinds.HPA.Plural},
+		Short: "Explain why HorizontalPodAutoscalers decide as they do",
+		Example: `  # Why does this HPA hold or move?
+  kubectl autoscale-explain hpa web -n shop
+
+  # One line for each HPA of the cluster, worst first
+  kubectl autoscale-explain hpa -A
+
+  # What would an upgrade change?
+  kubectl autoscale-explain hpa -A --what-if kubernetes-version=1.35
+
+  # Keep the evidence and write the ticket, then look again later
+  kubectl autoscale-explain hpa web --save web.yaml -o markdown
+  kubectl autoscale-explain hpa -f web.yaml --what-if max-replicas=20`,
+	})
+}
+
+func (a *app) vpaCommand() *cobra.Command {
+	return a.explainCommand(subject.Selection{VPAs: true}, kinds.VPA, &cobra.Command{
+		Use: "vpa [NAME...]", Aliases: []string{"vpas", "verticalpodautoscaler", kinds.VPA.Plural},
+		Short: "Explain what VerticalPodAutoscalers recommend, and what pods get",
+		Example: `  # Where does the number come from, and will the pods be replaced?
+  kubectl autoscale-explain vpa web -n shop
+
+  # The same with the histograms and every pod
+  kubectl autoscale-explain vpa web -o wide
+
+  # What would a cap do?
+  kubectl autoscale-explain vpa web --what-if max-allowed.memory=4Gi`,
+	})
+}
+
+func (a *app) explainCommand(selection subject.Selection, kind kinds.Kind, command *cobra.Command) *cobra.Command {
+	f := &flags{}
+	f.addExplaining(command, selection)
+	command.ValidArgsFunction = func(command *cobra.Command, typed []string, prefix string) ([]string, cobra.ShellCompDirective) {
+		names := slices.DeleteFunc(a.liveNames(command.Context(), f, kind), func(name string) bool { return slices.Contains(typed, name) })
+		return starting(prefix, names), cobra.ShellCompDirectiveNoFileComp
+	}
+	command.RunE = func(command *cobra.Command, args []string) error {
+		for _, name := range args {
+			if typed, rest, found := strings.Cut(name, "/"); found && subject.Means(typed, kind.Name) {
+				name = rest
+			} else if found {
+				return fmt.Errorf("%q names no %s; for the autoscalers of a workload, use: workload %s", name, selection.Noun(), name)
+			}
+			if name == "" {
+				return errors.New("a name cannot be empty; leave it out to list them all")
+			}
+			selection.Names = append(selection.Names, name)
+		}
+		return a.run(command.Context(), f, selection)
+	}
+	return command
+}
+
+func (a *app) workloadCommand() *cobra.Command {
+	f, selection := &flags{}, subject.Selection{HPAs: true, VPAs: true}
+	command := &cobra.Command{
+		Use: "workload TYPE/NAME", Aliases: []string{"workloads"},
+		Short: "Explain every autoscaler of a workload, and what they do to each other",
+		Example: `  # Which HPA, VPA and ScaledObject act on this Deployment, and where do they take it?
+  kubectl autoscale-explain workload deploy/web -n shop`,
+		ValidArgsFunction: a.completeWorkload(f),
+		RunE: func(command *cobra.Command, args []string) error {
+			selection.Type, selection.Workload, _ = strings.Cut(strings.Join(args, "/"), "/")
+			if selection.Type == "" || selection.Workload == "" || strings.Contains(selection.Workload, "/") {
+				return errors.New("name one workload as TYPE/NAME, such as deploy/web")
+			}
+			return a.run(command.Context(), f, selection)
+		},
+	}
+	f.addExplaining(command, selection)
+	return command
+}
+
+func (a *app) run(ctx context.Context, f *flags, selection subject.Selection) error {
+	o, err := f.toOptions(a, selection)
+	if err != nil {
+		return err
+	}
+	if f.watch {
+		return o.watch(ctx, f.interval)
+	}
+	state, err := o.look(ctx, false)
+	if err != nil {
+		return err
+	}
+	result, err := o.explain(ctx, state)
+	if err != nil {
+		return err
+	}
+	// The report is worth having even if the file cannot be written.
+	saved := o.write(state)
+	if len(result.HPAs)+len(result.VPAs) == 0 && result.Workload == nil {
+		if a.notify(o.selection.Empty()); !o.output.forPrograms() {
+			return saved
+		}
+	}
+	options := render.Options{List: o.selection.Many()}
+	text := func(options render.Options) string { return render.Text(result, options) }
+	if err := show(o.output, result, func() string { return render.Headline(result) }, text, options); err != nil {
+		return err
+	}
+	return cmp.Or(saved, o.judge(severityOf(result)))
+}
+
+func (o *options) explain(ctx context.Context, s *state) (*report.Report, error) {
+	s.question.Brief = o.selection.Many() && !o.output.forPrograms()
+	result, err := interruptible(ctx, func() (*report.Report, error) { return explain.Explain(s.snapshot, s.question) })
+	if err != nil {
+		return nil, err
+	}
+	result.Source.PluginVersion = o.version
+	if all := entriesOf(result); len(all) == 1 && len(all[0].Gaps) > 0 && all[0].Gaps[0].Cause == report.InternalError {
+		return nil, errors.New(all[0].Summary)
+	}
+	return result, nil
+}
+
+// entriesOf lists the entries that the text leads with: a what-if's, where there is one.
+func entriesOf(result *report.Report) []*report.Entry {
+	var entries []*report.Entry
+	for _, entry := range result.HPAs {
+		entries = append(entries, &cmp.Or(entry.WhatIf, entry).Entry)
+	}
+	for _, entry := range result.VPAs {
+		entries = append(entries, &cmp.Or(entry.WhatIf, entry).Entry)
+	}
+	return entries
+}
+
+func severityOf(result *report.Report) report.Severity {
+	worst := report.OK
+	if result.Workload != nil {
+		worst = result.Workload.Severity
+	}
+	for _, entry := range entriesOf(result) {
+		if entry.Severity.Rank() > worst.Rank() {
+			worst = entry.Severity
+		}
+	}
+	return worst
+}
+
+func (o *options) judge(severity report.Severity) error {
+	if o.failOn != "" && severity.Rank() >= o.failOn.Rank() {
+		return errFailOn
+	}
+	return nil
+}
+
+// interruptible lets Ctrl-C end work that takes no context, such as a read from standard input.
+func interruptible[T any](ctx context.Context, work func() (T, error)) (T, error) {
+	var result, none T
+	done := make(chan error, 1)
+	go func() {
+		defer func() {
+			if failure := recover(); failure != nil {
+				done <- fmt.Errorf("internal error, which is worth reporting: %v", failure)
+			}
+		}()
+		var err error
+		result, err = work()
+		done <- err
+	}()
+	select {
+	case err := <-done:
+		return result, err
+	case <-ctx.Done():
+		return none, ctx.Err()
+	}
+}

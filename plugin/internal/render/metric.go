@@ -1,0 +1,258 @@
+package render
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/fatih/color"
+	autoscalingv2 "k8s.io/api/autoscaling/v2"
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/autoscale-explain/kubectl-autoscale-explain/explain/report"
+	"github.com/autoscale-explain/kubectl-autoscale-explain/internal/phrase"
+)
+
+func (p *printer) metric(metric *report.Metric, entry *report.HPA, deciding bool) {
+	p.gap()
+	p.text(0, heading(metric), color.Bold)
+	if p.detail < leadOnly || deciding {
+		p.pods(metric)
+	}
+	if failure := metric.Failure; failure != nil {
+		p.field(map[bool]string{true: "not known", false: "fails"}[failure.Layer == report.Unreadable], failure.Message)
+		return
+	}
+	first, second, last := "measured", "", metric.Measured
+	if metric.FromStatus {
+		first = "from the status"
+	}
+	sums := []string{p.sum(metric, metric.Measured)}
+	if adjusted := metric.Adjusted; adjusted != nil && adjusted.Pods > metric.Measured.Pods {
+		second, last, sums = "with stand-ins", adjusted, append(sums, p.sum(metric, adjusted))
+	}
+	pad := len(slices.MaxFunc(sums, func(a, b string) int { return len(a) - len(b) }))
+	judged := fmt.Sprintf("%-*s   ratio %s, %s the tolerance (%.2f to %.2f)", pad, sums[len(sums)-1], ratio(last.Ratio),
+		map[bool]string{true: "within", false: "outside"}[metric.Rule == report.WithinTolerance], metric.ToleranceLow, metric.ToleranceHigh)
+	switch {
+	case second != "":
+		p.field(first, fmt.Sprintf("%-*s   ratio %s", pad, sums[0], ratio(metric.Measured.Ratio)))
+		p.field(second, judged)
+	case *entry.CurrentReplicas == 0 || last.Pods == 0 && metric.TargetType == string(autoscalingv2.AverageValueMetricType):
+		p.field(first, p.amount(metric, last.Usage)+", with no replicas to share it")
+	default:
+		p.field(first, judged)
+	}
+	p.field("proposal", p.proposal(metric, last, *entry.CurrentReplicas))
+}
+
+func perPod(metric *report.Metric) bool {
+	return metric.Type != string(autoscalingv2.ObjectMetricSourceType) && metric.Type != string(autoscalingv2.ExternalMetricSourceType)
+}
+
+func heading(metric *report.Metric) string {
+	name := metric.Name
+	switch {
+	case metric.Container != "":
+		name += " of container " + metric.Container
+	case metric.Object != "":
+		name += " of " + metric.Object
+	case metric.Type == string(autoscalingv2.ExternalMetricSourceType):
+		name += " (external)"
+	}
+	switch autoscalingv2.MetricTargetType(metric.TargetType) {
+	case autoscalingv2.UtilizationMetricType:
+		of := map[bool]string{true: "limits", false: "requests"}[metric.OfLimits]
+		if slices.ContainsFunc(metric.Pods, func(pod report.CountedPod) bool { return pod.PodLevel }) {
+			of = "pod-level " + of
+		}
+		return fmt.Sprintf("%s: target %d%% of %s", name, metric.TargetUtilization, of)
+	case autoscalingv2.AverageValueMetricType:
+		return fmt.Sprintf("%s: target %s per pod", name, phrase.Milli(metric.Name, metric.TargetValue))
+	case autoscalingv2.ValueMetricType:
+		return fmt.Sprintf("%s: target %s", name, phrase.Milli(metric.Name, metric.TargetValue))
+	}
+	return name
+}
+
+// amount gives memory in exact bytes when everything is shown.
+func (p *printer) amount(metric *report.Metric, value report.Milli) string {
+	if p.detail == everything && metric.Name == string(corev1.ResourceMemory) {
+		return phrase.Milli("", value)
+	}
+	return phrase.Milli(metric.Name, value)
+}
+
+func (p *printer) sum(metric *report.Metric, tally *report.Tally) string {
+	usage := p.amount(metric, tally.Usage)
+	switch kind := autoscalingv2.MetricTargetType(metric.TargetType); {
+	case kind == autoscalingv2.UtilizationMetricType && metric.FromStatus:
+		return fmt.Sprintf("%d%%", tally.Utilization)
+	case kind == autoscalingv2.UtilizationMetricType:
+		return fmt.Sprintf("%s / %s = %d%%", usage, p.amount(metric, tally.Request), tally.Utilization)
+	case kind == autoscalingv2.ValueMetricType:
+		return usage
+	case perPod(metric):
+		return fmt.Sprintf("%s / %s = %s", usage, phrase.Count(tally.Pods, "pod"), p.amount(metric, tally.Average))
+	}
+	return fmt.Sprintf("%s / %s = %s", usage, phrase.Count(tally.Pods, "replica"), p.amount(metric, tally.Average))
+}
+
+// ratio shows a third decimal where there is one, so that an edge of the tolerance can be seen.
+func ratio(value float64) string { return strings.TrimSuffix(fmt.Sprintf("%.3f", value), "0") }
+
+func (p *printer) proposal(metric *report.Metric, tally *report.Tally, current int32) string {
+	average := metric.TargetType == string(autoscalingv2.AverageValueMetricType)
+	switch {
+	case metric.Rule == report.WithinTolerance && *metric.ProposedReplicas != current:
+		return fmt.Sprintf("status.replicas, %d", *metric.ProposedReplicas)
+	case metric.Rule == report.WithinTolerance:
+		return fmt.Sprintf("stay at %d", current)
+	case metric.Rule == report.Reversed:
+		return fmt.Sprintf("the stand-ins turn the direction round: stay at %d", current)
+	case !perPod(metric) && (average || current == 0):
+		return fmt.Sprintf("ceil(%s / %s) = %d", p.amount(metric, tally.Usage), p.amount(metric, metric.TargetValue), metric.Scaled)
+	}
+	// A rounded ratio could give another count by hand, so the fraction stands in for one that does not end.
+	factor := ratio(tally.Ratio)
+	if shown, _ := strconv.ParseFloat(factor, 64); math.Abs(shown-tally.Ratio) > 1e-12 {
+		switch {
+		case metric.TargetUtilization > 0:
+			factor = fmt.Sprintf("%d/%d", tally.Utilization, metric.TargetUtilization)
+		case average:
+			factor = p.amount(metric, tally.Average) + "/" + p.amount(metric, metric.TargetValue)
+		default:
+			factor = p.amount(metric, tally.Usage) + "/" + p.amount(metric, metric.TargetValue)
+		}
+	}
+	text := fmt.Sprintf("ceil(%s x %s) = %d", factor, phrase.Count(metric.Multiplier, map[bool]string{true: "pod", false: "Ready pod"}[perPod(metric)]), metric.Scaled)
+	switch {
+	case metric.Scaled < 0:
+		return text + ": the count overflows int32 on amd64"
+	case metric.Rule == report.Guarded && metric.Scaled > current:
+		return text + fmt.Sprintf(", which is up while the ratio says down: stay at %d", current)
+	case metric.Rule == report.Guarded:
+		return text + fmt.Sprintf(", which is down while the ratio says up: stay at %d", current)
+	case metric.FloatError:
+		return text + ", as in float64 the product is a hair above the whole number"
+	}
+	return text
+}
+
+// podGroup is the pods that a metric treats alike.
+type podGroup struct {
+	report.CountedPod
+	count     int
+	countedAs string
+}
+
+func (p *printer) pods(metric *report.Metric) {
+	failsAtAPI := metric.Failure != nil && !slices.ContainsFunc(metric.Pods, func(pod report.CountedPod) bool { return pod.Usage != nil })
+	if len(metric.Pods) == 0 || failsAtAPI && p.detail != everything {
+		return
+	}
+	t := table{header: []string{"PODS", "STATE", "USAGE", "REQUEST", "COUNTED AS"}, right: map[int]bool{2: true, 3: true}}
+	if metric.OfLimits {
+		t.header[3] = "LIMIT"
+	}
+	cell := func(value *report.Milli) string {
+		if value == nil {
+			return "-"
+		}
+		return p.amount(metric, *value)
+	}
+	for _, group := range p.fold(metric) {
+		if group.Group == report.Ignored {
+			group.Request = nil
+		}
+		t.add(folded(group.Name, group.count), group.State, cell(group.Usage), cell(group.Request), group.countedAs)
+		if p.detail == everything || p.detail == usual && group.Group == report.Ready && len(group.Containers) > 1 && len(group.Containers) < 5 {
+			for _, container := range group.Containers {
+				t.add("  "+cmp.Or(container.Name, `""`), "", cell(container.Usage), cell(container.Request), "")
+			}
+		}
+	}
+	if metric.TargetUtilization == 0 {
+		for i, row := range t.rows {
+			t.rows[i] = slices.Delete(row, 3, 4)
+		}
+		t.header, t.right = slices.Delete(t.header, 3, 4), map[int]bool{2: true}
+	}
+	if p.table(2, t); p.detail <= usual {
+		p.gap()
+	}
+}
+
+// fold adds up the pods that are treated alike, except that a few remarkable ones keep their own rows.
+func (p *printer) fold(metric *report.Metric) []*podGroup {
+	type key struct{ state, countedAs, name string }
+	keyOf := func(pod *report.CountedPod) key { return key{pod.State, p.countedAs(metric, pod), ""} }
+	counts := map[key]int{}
+	for i := range metric.Pods {
+		counts[keyOf(&metric.Pods[i])]++
+	}
+	var groups []*podGroup
+	byKey := map[key]*podGroup{}
+	for i, pod := range metric.Pods {
+		k := keyOf(&metric.Pods[i])
+		if p.detail == everything || p.detail == usual && pod.Group != report.Ready && counts[k] <= 2 {
+			k.name = pod.Name
+		} else if p.detail >= bare {
+			k.state = ""
+		}
+		group := byKey[k]
+		if group == nil {
+			group = &podGroup{CountedPod: report.CountedPod{Name: pod.Name, State: pod.State, Group: pod.Group}, countedAs: k.countedAs}
+			byKey[k], groups = group, append(groups, group)
+		}
+		if group.State != pod.State {
+			group.State = "various"
+		}
+		group.count, group.Usage, group.Request = group.count+1, plus(group.Usage, pod.Usage), plus(group.Request, pod.Request)
+		for _, container := range pod.Containers {
+			at := slices.IndexFunc(group.Containers, func(c report.CountedContainer) bool { return c.Name == container.Name })
+			if at < 0 {
+				at, group.Containers = len(group.Containers), append(group.Containers, report.CountedContainer{Name: container.Name})
+			}
+			sum := &group.Containers[at]
+			sum.Usage, sum.Request = plus(sum.Usage, container.Usage), plus(sum.Request, container.Request)
+		}
+	}
+	order := []report.Group{report.Ready, report.Missing, report.Unready, report.Orphan, report.Ignored}
+	slices.SortStableFunc(groups, func(a, b *podGroup) int { return slices.Index(order, a.Group) - slices.Index(order, b.Group) })
+	return groups
+}
+
+func plus(a, b *report.Milli) *report.Milli {
+	if a == nil || b == nil {
+		return cmp.Or(a, b)
+	}
+	return new(*a + *b)
+}
+
+func (p *printer) countedAs(metric *report.Metric, pod *report.CountedPod) string {
+	switch {
+	case metric.TargetUtilization > 0 && pod.Request == nil && pod.Group != report.Orphan:
+		return "fails the metric: no " + map[bool]string{true: "limit", false: "request"}[metric.OfLimits]
+	case pod.Group == report.Ignored:
+		return "ignored"
+	case pod.Group == report.Ready && metric.FromStatus:
+		return "assumed to be measured"
+	case pod.Group == report.Ready:
+		return "measured"
+	case pod.Group == report.Orphan && metric.TargetUtilization == 0:
+		return "measured: " + pod.Reason
+	case pod.StandIn == nil:
+		return "left out: " + pod.Reason
+	case *pod.StandIn == 0 && metric.Measured.Ratio >= 1:
+		return "idle: " + pod.Reason
+	case metric.TargetUtilization == 0:
+		return "the target: " + pod.Reason
+	case *pod.StandIn > *pod.Request:
+		return fmt.Sprintf("%d%% of its request: %s", metric.TargetUtilization, pod.Reason)
+	}
+	return "100% of its request: " + pod.Reason
+}
