@@ -128,7 +128,8 @@ func (w *world) vpaEntry(name types.NamespacedName, changed *world) (*report.VPA
 			return nil, err
 		}
 		step, differs := whatif.PartVPA(result, other)
-		other.Change, result.WhatIf = &report.Change{Inputs: changed.inputs, Differs: differs, PartsAt: step}, new(other.VPA)
+		other.Change = &report.Change{Inputs: changed.inputs, Differs: differs, PartsAt: step}
+		result.WhatIf = new(other.VPA)
 	}
 	return new(result.VPA), nil
 }

@@ -140,16 +140,7 @@ func (o *options) explain(ctx context.Context, s *state) (*report.Report, error)
 }
 
 // entriesOf lists the entries that the text leads with: a what-if's, where there is one.
-func entriesOf(result *report.Report) []*report.Entry {
-	var entries []*report.Entry
-	for _, entry := range result.HPAs {
-		entries = append(entries, &cmp.Or(entry.WhatIf, entry).Entry)
-	}
-	for _, entry := range result.VPAs {
-		entries = append(entries, &cmp.Or(entry.WhatIf, entry).Entry)
-	}
-	return entries
-}
+var entriesOf = render.Entries
 
 func severityOf(result *report.Report) report.Severity {
 	worst := report.OK

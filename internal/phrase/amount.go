@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"strconv"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
@@ -56,8 +57,8 @@ func Resources(list corev1.ResourceList) string {
 	return cmp.Or(And(parts), "nothing")
 }
 
-// Times words a factor: "8 times", "1.5 times".
-func Times(factor float64) string { return decimal(factor, 2) + " times" }
+// Ratio shows a third decimal where there is one, so that an edge of the tolerance can be seen.
+func Ratio(value float64) string { return strings.TrimSuffix(fmt.Sprintf("%.3f", value), "0") }
 
 func binary(size float64) string {
 	const ki, mi, gi, ti = 1 << 10, 1 << 20, 1 << 30, 1 << 40

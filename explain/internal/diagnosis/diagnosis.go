@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/autoscale-explain/kubectl-autoscale-explain/explain/report"
 	"github.com/autoscale-explain/kubectl-autoscale-explain/internal/catalog"
@@ -18,6 +19,8 @@ type Cause struct {
 	Headline string
 	// Aside marks a cause that does not explain the autoscaler's action but spoils it.
 	Aside bool
+	// State replaces the action in the verdict: "capped" gives "is capped".
+	State string
 	// Effect is how much the outcome changes without it, in the autoscaler's own unit.
 	Effect float64
 }
@@ -47,6 +50,11 @@ func Conclude(entry *report.Entry, subject, action, calm string, causes []Cause)
 		entry.Severity, entry.Cause = causes[0].Severity, causes[0].Headline
 		if causes[0].Aside {
 			joint = ", but "
+		}
+		if state := causes[0].State; state != "" && strings.HasPrefix(action, "would ") {
+			action = "would be " + state
+		} else if state != "" {
+			action = "is " + state
 		}
 	}
 	entry.Summary = phrase.Sentence(fmt.Sprintf("%s %s/%s %s%s%s", subject, entry.Namespace, entry.Name, action, joint, entry.Cause))

@@ -80,12 +80,12 @@ func (in Input) recallWindows(status Status) (highest, lowest *Recommendation) {
 	}
 	switch status.Condition(autoscalingv2.ScalingLimited).Reason {
 	case "TooManyReplicas", "ScaleUpLimit":
-		last.Replicas++
+		last.Replicas, last.Evidence = desired+1, fmt.Sprintf("at least: its last pass wanted more than %d", desired)
 		if able != "ScaleUpStabilized" {
 			return last, nil
 		}
 	case "TooFewReplicas", "ScaleDownLimit":
-		last.Replicas--
+		last.Replicas, last.Evidence = desired-1, fmt.Sprintf("at most: its last pass wanted fewer than %d", desired)
 		if able != "ScaleDownStabilized" {
 			return nil, last
 		}

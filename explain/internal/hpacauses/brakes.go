@@ -20,7 +20,7 @@ func (e *examiner) bounds() {
 	switch {
 	case proposal == nil:
 	case *proposal > e.pass.MaxReplicas:
-		cause := diagnosis.New(catalog.MaxReplicasCap, report.Warning, fmt.Sprintf("%s, but maxReplicas is %d", e.demand(), e.pass.MaxReplicas))
+		cause := diagnosis.New(catalog.MaxReplicasCap, report.Warning, fmt.Sprintf("maxReplicas is %d, but %s", e.pass.MaxReplicas, e.demand()))
 		cause.ReplicasWithout = proposal
 		// While something else stops the count short of the maximum, lifting that changes nothing.
 		if *e.pass.DesiredReplicas == e.pass.MaxReplicas {
@@ -46,14 +46,14 @@ func (e *examiner) stabilized() {
 	if *free.DesiredReplicas == *e.pass.DesiredReplicas {
 		return
 	}
-	holds := fmt.Sprintf("the %s scale-%s window holds it", phrase.Seconds(window.Seconds), window.Direction)
+	holds := fmt.Sprintf("the %s scale-%s window waits", phrase.Seconds(window.Seconds), window.Direction)
 	if *e.pass.DesiredReplicas != e.current {
 		holds = fmt.Sprintf("the %s scale-%s window still holds a proposal of %d", phrase.Seconds(window.Seconds), window.Direction, window.Replicas)
 	}
 	if !window.Until.IsZero() {
 		holds += " until " + phrase.Clock(window.Until, e.Now) + " at the latest"
 	}
-	cause := diagnosis.New(catalog.Stabilized, report.Warning, e.demand()+", but "+holds)
+	cause := diagnosis.New(catalog.Stabilized, report.Warning, holds+"; "+e.demand())
 	cause.ReplicasWithout, cause.Effect = e.pass.ProposedReplicas, distance(*free.DesiredReplicas, *e.pass.DesiredReplicas)
 	cause.Advice = "Wait, or shorten " + e.field(behaviorOf(window.Direction)+".stabilizationWindowSeconds")
 	e.add(cause)
@@ -82,9 +82,9 @@ func (e *examiner) rateLimited() {
 		if policy.Type == string(autoscalingv2.PodsScalingPolicy) {
 			step = phrase.Count(policy.Value, "pod")
 		}
-		brake = fmt.Sprintf("its scale-%s policy allows %s per %s", rate.Direction, step, phrase.Seconds(policy.PeriodSeconds))
+		brake = fmt.Sprintf("a policy allows %s per %s", step, phrase.Seconds(policy.PeriodSeconds))
 	}
-	cause := diagnosis.New(catalog.RateLimited, report.Warning, e.demand()+", but "+brake)
+	cause := diagnosis.New(catalog.RateLimited, report.Warning, brake+", but "+e.demand())
 	cause.ReplicasWithout, cause.Effect = e.pass.ProposedReplicas, distance(e.heading, *e.pass.DesiredReplicas)
 	if steps := e.Steps(e.pass); len(steps) > 0 {
 		cause.Explain("At this load: " + stepsText(steps))
@@ -118,7 +118,7 @@ func (e *examiner) steadyRatio() {
 	var cause diagnosis.Cause
 	switch ratio := finalRatio(metric); {
 	case metric.Rule == report.WithinTolerance && ratio != 1:
-		cause = diagnosis.New(catalog.WithinTolerance, report.Note, fmt.Sprintf("the ratio of %s, %.2f, is within the %s tolerance", Label(metric), ratio, tolerance(metric)))
+		cause = diagnosis.New(catalog.WithinTolerance, report.Note, fmt.Sprintf("the ratio of %s, %s, is within the %s tolerance", Label(metric), phrase.Ratio(ratio), tolerance(metric)))
 		exact := e.Input
 		exact.Controller.Tolerance, exact.Controller.PerHPATolerance = 0, false
 		if other := hpa.Run(exact); other.ProposedReplicas != nil && *other.ProposedReplicas != e.current {
@@ -126,8 +126,8 @@ func (e *examiner) steadyRatio() {
 			cause.Explain(fmt.Sprintf("Without it: %d", *other.ProposedReplicas))
 		}
 	case metric.Rule == report.Scaled && ratio < 1 && metric.Multiplier == e.current:
-		cause = diagnosis.New(catalog.RoundingHolds, report.Note, fmt.Sprintf("the ratio of %s, %.2f, times %s is %.2f, which rounds up to %d",
-			Label(metric), ratio, phrase.Count(metric.Multiplier, "pod"), ratio*float64(metric.Multiplier), e.current))
+		cause = diagnosis.New(catalog.RoundingHolds, report.Note, fmt.Sprintf("the ratio of %s, %s, times %s is %s, which rounds up to %d",
+			Label(metric), phrase.Ratio(ratio), phrase.Count(metric.Multiplier, "pod"), phrase.Ratio(ratio*float64(metric.Multiplier)), e.current))
 	default:
 		return
 	}

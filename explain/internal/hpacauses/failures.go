@@ -29,14 +29,16 @@ func (e *examiner) metricUnavailable() {
 		cause := diagnosis.New(catalog.MetricUnavailable, e.failureSeverity(), fmt.Sprintf("metric %s fails: %s", Label(metric), failure.Message))
 		switch e.pass.Route {
 		case report.Vetoed:
-			cause.Headline = fmt.Sprintf("metric %s fails (%s), which blocks the %d that %s asks for",
-				Label(metric), failure.Message, *e.deciding().ProposedReplicas, Label(e.deciding()))
+			cause.Explain(fmt.Sprintf("Without it: %d", *e.deciding().ProposedReplicas))
+			cause.Headline, cause.ReplicasWithout = strings.TrimSuffix(cause.Message, "."), e.deciding().ProposedReplicas
 		case report.ByMetrics:
 			cause.Aside = true
 			cause.Explain("Until it works the HPA cannot scale down")
 		}
 		if failure.Detail != "" {
-			cause.Explain("The error: " + failure.Detail)
+			// The controller's wrapping only repeats the layer.
+			_, said, _ := strings.Cut(failure.Detail, "metrics API: ")
+			cause.Explain("The error: " + cmp.Or(said, failure.Detail))
 		}
 		if failure.Request != "" && failure.Layer != report.NoPods {
 			cause.Explain("The request: GET " + failure.Request)

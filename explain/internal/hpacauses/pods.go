@@ -154,7 +154,7 @@ func (e *examiner) unreadyPods() {
 	pods, metric := e.podsWhere(func(row *report.CountedPod, pod *corev1.Pod) bool {
 		unready := row.Group == report.Unready && objects.Live(pod)
 		if unready {
-			reason = cmp.Or(reason, pod.Name+": "+row.Reason)
+			reason = cmp.Or(reason, pod.Name+strings.TrimPrefix(row.Reason, "it"))
 		}
 		return unready
 	})
@@ -173,7 +173,7 @@ func (e *examiner) unreadyPods() {
 		cause = diagnosis.New(catalog.UnreadyPods, report.Note, fmt.Sprintf("%s %s set aside", count, phrase.Pick(len(pods), "is", "are")))
 	}
 	if len(pods) > 1 {
-		reason = names(pods) + " (" + reason + ")"
+		reason += "; also unready: " + names(pods[1:])
 	}
 	cause.Explain(reason)
 	if cause.Severity != report.Note {

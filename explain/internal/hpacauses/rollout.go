@@ -43,7 +43,7 @@ func (e *examiner) rolloutInflates() {
 			return
 		}
 		cause = e.weigh(catalog.RolloutInflates,
-			fmt.Sprintf("%s, but during the rollout its ratio multiplies %d pods, not %d, and asks for %d", Level(metric), metric.Multiplier, e.current, *e.pass.ProposedReplicas),
+			fmt.Sprintf("the rollout has %d pods counted, not %d, so %s", metric.Multiplier, e.current, e.demand()),
 			"Without the surge", e.Without(surplus).WithScale(e.current, e.current))
 		if cause.ReplicasWithout == nil || *cause.ReplicasWithout >= *e.pass.ProposedReplicas {
 			return

@@ -138,7 +138,9 @@ func tolerance(metric *report.Metric) string {
 	return phrase.Percent(1 - metric.ToleranceLow)
 }
 
-// demand words what the metrics ask for: "cpu is at 160% (target 80%) and asks for 12".
+// demand words what the metrics ask for: "cpu at 160% (target 80%) asks for 12".
 func (e *examiner) demand() string {
-	return fmt.Sprintf("%s and asks for %d", Level(e.deciding()), *e.pass.ProposedReplicas)
+	metric := e.deciding()
+	level := strings.TrimPrefix(strings.TrimPrefix(Level(metric), Label(metric)+" is "), "at ")
+	return fmt.Sprintf("%s at %s asks for %d", Label(metric), level, *e.pass.ProposedReplicas)
 }

@@ -78,7 +78,7 @@ func (p *pair) describe(pass *report.Pass, result *vpa.Result) (diagnosis.Cause,
 	moved := next.Metrics[p.index]
 	changes := moved.Utilization != nil && next.ProposedReplicas != nil && moved.Measured.Request != p.metric.Measured.Request
 	if changes {
-		cause.Headline = fmt.Sprintf("VPA %s takes the %s from %s to %s, where HPA %s reads %d%%, not %d%%, and asks for %d",
+		cause.Headline = fmt.Sprintf("VPA %s takes the %s from %s to %s, so HPA %s will read %d%%, not %d%%, and ask for %d",
 			p.vertical.Object.Name, what, p.perPod(p.metric), p.perPod(&moved), p.horizontal.Object.Name, *moved.Utilization, *p.metric.Utilization, *next.ProposedReplicas)
 		cause.Message = phrase.Sentence(cause.Headline)
 	}

@@ -223,7 +223,7 @@ func (c *Case) boost(r *Result, incoming, pod *corev1.Pod) {
 		if container := r.Container(original.Name); container != nil && len(container.Steps) > 0 {
 			after := container.Steps[len(container.Steps)-1].After.DeepCopy()
 			kinds.Set(&after, corev1.ResourceCPU, request)
-			record(container, report.StageBoost, "startup boost", after).Note = "until Ready for " + phrase.Seconds(ptr.Deref(boost.DurationSeconds, 0))
+			record(container, report.StageBoost, "startup boost", after).Note = "until Ready for " + phrase.Duration(c.boostDuration(original.Name))
 		}
 	}
 }

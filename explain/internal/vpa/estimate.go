@@ -29,6 +29,8 @@ type estimate struct {
 	values vpav1.RecommendedContainerResources
 }
 
+const checkpointVersion = model.SupportedCheckpointVersion
+
 // histories maps a container to its checkpoint.
 type histories map[string]*vpav1.VerticalPodAutoscalerCheckpointStatus
 

@@ -183,6 +183,7 @@ func (c *Case) gatherPods(selector labels.Selector) {
 		return
 	}
 	selected := c.Namespace.Pods(selector)
+	c.measured = objects.Filter(selected, func(pod *corev1.Pod) bool { return pod.Status.Phase != corev1.PodPending })
 	foreign := c.Namespace.Foreign(selected, c.Target)
 	c.Pods = objects.Filter(selected, func(pod *corev1.Pod) bool {
 		return objects.Live(pod) && objects.Owner(pod).Kind != "" && !slices.Contains(foreign, pod)

@@ -27,6 +27,15 @@ func (c *Case) Recommend() *Result {
 	for _, checkpoint := range c.Namespace.Checkpoints(c.Object.Name) {
 		checkpoints[checkpoint.Spec.ContainerName] = &checkpoint.Status
 	}
+	// A recommender that starts from checkpoints gives any other running container the pod
+	// minimum. Without a single checkpoint, its first samples decide, and nothing is predicted.
+	if len(checkpoints) > 0 && c.Stored.Status.Recommendation == nil {
+		for _, pod := range c.measured {
+			for _, container := range pod.Spec.Containers {
+				checkpoints[container.Name] = cmp.Or(checkpoints[container.Name], &vpav1.VerticalPodAutoscalerCheckpointStatus{Version: checkpointVersion})
+			}
+		}
+	}
 	return c.recommendFrom(checkpoints, c.Stored.Status.Recommendation)
 }
 
@@ -152,7 +161,7 @@ func (c *Case) SteadyRequests(name corev1.ResourceName, usage map[string]report.
 	for container, used := range usage {
 		histogram := vpav1.HistogramCheckpoint{TotalWeight: 1, BucketWeights: map[int]uint32{buckets(name).FindBucket(max(float64(used)/1000, 0)): 1}}
 		checkpoint := &vpav1.VerticalPodAutoscalerCheckpointStatus{
-			Version: "v3", TotalSamplesCount: days * 24 * 60, FirstSampleStart: metav1.NewTime(c.Now.Add(-days * 24 * time.Hour)), LastSampleStart: metav1.NewTime(c.Now),
+			Version: checkpointVersion, TotalSamplesCount: days * 24 * 60, FirstSampleStart: metav1.NewTime(c.Now.Add(-days * 24 * time.Hour)), LastSampleStart: metav1.NewTime(c.Now),
 		}
 		if name == corev1.ResourceCPU {
 			checkpoint.CPUHistogram = histogram

@@ -108,6 +108,10 @@ func (c *Case) overQuota(pod, gone *corev1.Pod) []string {
 				continue
 			}
 			name := key[strings.LastIndex(string(key), ".")+1:]
+			if lacking := unspecified(pod, name, strings.HasPrefix(string(key), "limits.")); lacking != "" {
+				refusals = append(refusals, fmt.Sprintf("quota %s counts %s, which %s does not set", quota.Name, key, lacking))
+				continue
+			}
 			more, used := wanted[key], quota.Status.Used[key].DeepCopy()
 			used.Sub(freed[key])
 			total := used.DeepCopy()
@@ -118,6 +122,20 @@ func (c *Case) overQuota(pod, gone *corev1.Pod) []string {
 		}
 	}
 	return refusals
+}
+
+// unspecified names a container that leaves out a request or a limit. Pod-level resources waive that rule.
+func unspecified(pod *corev1.Pod, name corev1.ResourceName, limit bool) string {
+	for _, container := range slices.Concat(pod.Spec.Containers, pod.Spec.InitContainers) {
+		list := container.Resources.Requests
+		if limit {
+			list = container.Resources.Limits
+		}
+		if _, set := list[name]; !set && !podresources.IsPodLevelResourcesSet(pod) {
+			return container.Name
+		}
+	}
+	return ""
 }
 
 // charge is what a pod counts for, under each name that a quota may use.

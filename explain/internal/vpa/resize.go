@@ -8,7 +8,10 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	vpav1 "k8s.io/autoscaler/vertical-pod-autoscaler/pkg/apis/autoscaling.k8s.io/v1"
+	"k8s.io/autoscaler/vertical-pod-autoscaler/pkg/utils/annotations"
+	resourcehelpers "k8s.io/autoscaler/vertical-pod-autoscaler/pkg/utils/resources"
 	podresources "k8s.io/component-helpers/resource"
+	"k8s.io/utils/ptr"
 
 	"github.com/autoscale-explain/kubectl-autoscale-explain/explain/internal/objects"
 	"github.com/autoscale-explain/kubectl-autoscale-explain/explain/internal/release"
@@ -21,7 +24,7 @@ type resizeState struct {
 	// message is empty if there is none.
 	message string
 	// givenUp is set when the updater stops waiting for it, and running while nothing is wrong.
-	givenUp, running bool
+	givenUp, running, infeasible bool
 }
 
 // resizeState reads the pod's conditions. The updater times a resize from when it first saw
@@ -40,7 +43,7 @@ func (c *Case) resizeState(pod *corev1.Pod) resizeState {
 		case kind == corev1.PodResizePending && condition.Reason == corev1.PodReasonDeferred:
 			return resizeState{message: "its resize is deferred: the node has no room now", givenUp: waited > 5*time.Minute}
 		case kind == corev1.PodResizePending && condition.Reason == corev1.PodReasonInfeasible:
-			return resizeState{message: "its resize is infeasible on its node", givenUp: true}
+			return resizeState{message: "its resize is infeasible on its node", givenUp: true, infeasible: true}
 		case kind == corev1.PodResizeInProgress && condition.Reason == "" && condition.Message == "":
 			return resizeState{message: "its resize is still in progress", givenUp: waited > time.Hour, running: waited <= time.Hour}
 		}
@@ -65,10 +68,11 @@ func (c *Case) resize(next *candidate, group *group) (fallBack bool) {
 	case next.pod.Status.Phase == corev1.PodPending && mayEvict:
 		next.pace(report.GateResize, "it is Pending")
 		return false
-	case state.running && (mayEvict || !c.changedBy(next)):
+	case !mayEvict && state.message != "" && c.patchedAgain(next, state):
+	case state.running:
 		next.pace(report.GateResize, state.message)
 		return false
-	case state.message != "" && !state.running:
+	case state.message != "":
 		next.stop(report.GateResize, state.message)
 		return mayEvict && state.givenUp
 	case mayEvict && !group.disruptable() && (!c.Updater.InPlaceSkipsBudget || restartsOnResize(next.pod)):
@@ -89,8 +93,57 @@ func (c *Case) resized(next *candidate) *corev1.Pod {
 	return patched(next.pod, c.Object.Spec.ResourcePolicy, next.processed, c.ranges())
 }
 
-// changedBy reports whether a resize would change the pod's spec.
-func (c *Case) changedBy(next *candidate) bool { return !sameResources(next.pod, c.resized(next)) }
+// patchedAgain reports whether mode InPlace changes the spec of a pod whose resize is still
+// open. An infeasible attempt of its own is remembered, and only a lower one follows it.
+func (c *Case) patchedAgain(next *candidate, state resizeState) bool {
+	resized := c.resized(next)
+	if _, tried := next.pod.Annotations["vpaInPlaceUpdated"]; !state.infeasible || !tried {
+		return !sameResources(next.pod, resized)
+	}
+	for i, container := range next.pod.Spec.Containers {
+		if resourcehelpers.HasLowerResource(container.Resources.Requests, resized.Spec.Containers[i].Resources.Requests) {
+			return true
+		}
+	}
+	return false
+}
+
+// unboost handles a pod that still has its startup boost. A worker of its own resizes it
+// once the boost has run out, in every mode, and spends none of the loop's tolerance.
+func (c *Case) unboost(next *candidate, group *group) {
+	next.record.Reason = "its startup boost has not run out"
+	ready := objects.Condition(next.pod, corev1.PodReady)
+	if ready == nil || ready.Status != corev1.ConditionTrue || !slices.ContainsFunc(next.pod.Spec.Containers, func(container corev1.Container) bool {
+		_, boosted := next.pod.Annotations[annotations.GetStartupCPUBoostAnnotationKey(container.Name)]
+		duration := c.boostDuration(container.Name)
+		return boosted && (duration == 0 || c.Now.Sub(ready.LastTransitionTime.Time) > duration)
+	}) {
+		return
+	}
+	next.record.Update, next.record.Reason = report.Wait, "its startup boost has run out"
+	switch state, idle := c.resizeState(next.pod), c.Updater.Idle(c.Object.Namespace); {
+	case idle != "":
+		next.stop(report.GateUpdater, "the updater "+idle)
+	case state.message != "":
+		next.pace(report.GateResize, state.message)
+	case group.skipped != "":
+		next.stop(report.GateMinReplicas, group.skipped)
+	case !group.disruptable():
+		group.hold(next)
+	default:
+		next.record.Update = report.Resize
+	}
+}
+
+func (c *Case) boostDuration(container string) time.Duration {
+	var seconds int32
+	for _, boost := range []*vpav1.StartupBoost{c.Object.Spec.StartupBoost, c.Policy(container).StartupBoost} {
+		if boost != nil && boost.CPU != nil {
+			seconds = ptr.Deref(boost.CPU.DurationSeconds, seconds)
+		}
+	}
+	return time.Duration(seconds) * time.Second
+}
 
 func restartsOnResize(pod *corev1.Pod) bool {
 	return slices.ContainsFunc(pod.Spec.Containers, func(container corev1.Container) bool { return restartsFor(container, "") })

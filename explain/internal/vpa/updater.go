@@ -27,16 +27,17 @@ func (c *Case) update(r *Result) {
 	r.StaleLease = c.staleLease()
 	assessor := &assessor{Case: c, recommendation: r.Recommendation, limits: c.ranges()}
 	unwatched := c.unwatched(r)
+	boosts := vpautil.HasStartupBoost(&c.Object.VerticalPodAutoscaler) && c.Updater.gateImplied(controllerflags.CPUStartupBoost)
 	var due []*candidate
 	for i, pod := range c.Pods {
 		next := &candidate{pod: pod, record: &r.Pods[i]}
 		*next.record = report.PodUpdate{Name: pod.Name, Update: report.None, Reason: unwatched}
 		switch {
+		case pod.Spec.NodeName != "" && boosts && vpautil.PodHasCPUBoostInProgressAnnotation(pod):
+			c.unboost(next, c.groups()[objects.Owner(pod)])
 		case unwatched != "":
 		case pod.Spec.NodeName == "":
 			next.record.Reason = "it has no node, so the updater does not see it"
-		case vpautil.PodHasCPUBoostInProgressAnnotation(pod) && vpautil.HasStartupBoost(&c.Object.VerticalPodAutoscaler) && c.Updater.gateImplied(controllerflags.CPUStartupBoost):
-			next.record.Reason = "its startup boost exempts it, and is resized away once it has run out"
 		default:
 			if assessor.judge(next); next.due {
 				next.record.Update = report.Wait

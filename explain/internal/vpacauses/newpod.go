@@ -44,6 +44,7 @@ func (e *examiner) limitRange() {
 	})
 	if len(facts) > 0 {
 		cause := several(catalog.VPALimitRange, e.ifActing(diagnosis.WarningIf(lowered)), facts)
+		cause.State = capped
 		cause.Effect = bendsValue + max(e.shortfall(report.StageLimitRange), e.shortfall(report.StagePodLimitRange))
 		cause.Advice = "Widen the LimitRange, or bring limit and request closer in " + e.TemplateHolder.String()
 		e.add(cause)
@@ -53,7 +54,7 @@ func (e *examiner) limitRange() {
 func (e *examiner) cappedToLimit() {
 	if facts := e.bent(report.StageContainerLimit, "its own limit, under RequestsOnly,"); len(facts) > 0 {
 		cause := several(catalog.VPACappedToLimit, e.ifActing(report.Warning), facts)
-		cause.Effect = bendsValue + e.shortfall(report.StageContainerLimit)
+		cause.State, cause.Effect = capped, bendsValue+e.shortfall(report.StageContainerLimit)
 		cause.Advice = fmt.Sprintf("Raise the limit in %s, or set %s", e.TemplateHolder, e.policyField("controlledValues: RequestsAndLimits"))
 		e.add(cause)
 	}
@@ -95,6 +96,7 @@ func (e *examiner) limitScaled() {
 	if facts := append(throttled, e.limitsAboveCap()...); len(facts) > 0 {
 		cause := several(catalog.VPALimitScaled, e.ifActing(diagnosis.WarningIf(tight)), facts)
 		cause.Explain("A limit keeps the template's ratio to the request, and no bound applies to it")
+		cause.Aside = true
 		cause.Effect, cause.Advice = bendsValue, "To keep the template's limits, set "+e.policyField("controlledValues: RequestsOnly")
 		e.add(cause)
 	}
@@ -105,7 +107,7 @@ func (e *examiner) fitsNoNode() {
 	if room == nil || room.Eligible == 0 || room.Fitting > 0 {
 		return
 	}
-	cause := diagnosis.New(catalog.VPAFitsNoNode, e.ifActing(report.Error), fmt.Sprintf("a new pod of %s fits no node: the roomiest, %s, holds %s",
+	cause := diagnosis.New(catalog.VPAFitsNoNode, e.ifActing(report.Error), fmt.Sprintf("a new pod of %s fits no node; the roomiest, %s, holds %s",
 		phrase.Resources(room.Requests), room.Roomiest, phrase.Resources(room.RoomiestHolds)))
 	if barred := room.Nodes - room.Eligible; barred > 0 {
 		cause.Explain(fmt.Sprintf("Its selector, affinity or tolerations rule out %d more", barred))

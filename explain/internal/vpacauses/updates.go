@@ -89,7 +89,8 @@ func (e *examiner) gates() {
 		if len(pods) == 0 {
 			continue
 		}
-		cause := diagnosis.New(kind.id, diagnosis.WarningIf(!gate.Pacing), pods[0].Reason+", but "+gate.Message)
+		cause := diagnosis.New(kind.id, diagnosis.WarningIf(!gate.Pacing), gate.Message)
+		cause.Explain("An update is due for " + phrase.Count(len(pods), "pod") + ": " + pods[0].Reason)
 		if !gate.Pacing {
 			cause.Effect, cause.Advice = stopsUpdate, kind.advice
 		}

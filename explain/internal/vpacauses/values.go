@@ -21,6 +21,8 @@ import (
 	"github.com/autoscale-explain/kubectl-autoscale-explain/internal/phrase"
 )
 
+const capped = "capped"
+
 // shortfall is the largest share of a value that a stage takes away.
 func (e *examiner) shortfall(stage report.Stage) float64 {
 	var largest float64
@@ -54,12 +56,13 @@ func (e *examiner) caps() {
 	if facts := e.bent(report.StageMaxAllowed, "maxAllowed"); len(facts) > 0 {
 		cause := several(catalog.VPAMaxAllowed, e.ifActing(report.Warning), facts)
 		if above := e.limitsAboveCap(); len(above) > 0 {
-			cause.Headline += "; " + above[0]
+			cause.Headline += ", yet " + above[0]
 		}
+		cause.State = capped
 		cause.Effect, cause.Advice = bendsValue+e.shortfall(report.StageMaxAllowed), "If a node can hold it, raise "+e.policyField("maxAllowed")
 		e.add(cause)
 	}
-	if facts := e.bent(report.StageGlobalMax, "the recommender's global maximum"); len(facts) > 0 {
+	if facts := e.bent(report.StageGlobalMax, "the global maximum"); len(facts) > 0 {
 		cause := several(catalog.VPAGlobalMaxAllowed, e.ifActing(report.Warning), facts)
 		if slices.ContainsFunc(e.result.Settings, func(s report.Setting) bool { return s.Basis == report.Inferred }) {
 			cause.Explain("That is inferred from the status: the object has no such maxAllowed")
@@ -68,7 +71,7 @@ func (e *examiner) caps() {
 		if e.Namespace.Cluster().Gardener {
 			setting = "spec.kubernetes.verticalPodAutoscaler.maxAllowed of the Shoot"
 		}
-		cause.Effect = bendsValue + e.shortfall(report.StageGlobalMax)
+		cause.State, cause.Effect = capped, bendsValue+e.shortfall(report.StageGlobalMax)
 		cause.Advice = "If a node can hold it, set " + e.policyField("maxAllowed") + ", which overrides it, or change " + setting
 		e.add(cause)
 	}
@@ -105,17 +108,19 @@ func (e *examiner) ratio() {
 		step := container.Steps[at]
 		applied = append(applied, fmt.Sprintf("at %s, %s needs %s: %s", wanted, container.Name, phrase.Resources(step.After), step.Note))
 		if !vpa.Same(step.After, container.Target) && !vpa.MeetsRatio(container.Target, *ratio) {
-			broken = append(broken, fmt.Sprintf("at %s, %s needs %s, and its bounds give it %s, which is %s",
+			broken = append(broken, fmt.Sprintf("at %s, %s needs %s, but gets %s (%s)",
 				wanted, container.Name, phrase.Resources(step.After), phrase.Resources(container.Target), vpa.RatioOf(container.Target)))
 		}
 	}
 	if len(invalid) > 0 {
 		cause := several(catalog.VPARatioInvalid, report.Warning, invalid)
+		cause.State = "unable to keep its ratio"
 		cause.Effect, cause.Advice = bendsValue+3, "Change the ratio, or "+e.policyField("the bounds and controlledResources")
 		e.add(cause)
 	}
 	if len(broken) > 0 {
 		cause := several(catalog.VPARatioBrokenByCap, e.ifActing(report.Warning), broken)
+		cause.State = "bounded"
 		cause.Effect, cause.Advice = bendsValue+2, "Set "+e.policyField("the bounds of both resources")+" in the same ratio"
 		e.add(cause)
 	}
@@ -220,7 +225,7 @@ func (e *examiner) oom() {
 			if before, after := step.Before.Memory(), step.After.Memory(); bounding && after.Cmp(*before) < 0 {
 				cause = diagnosis.New(catalog.VPAOOM, e.ifActing(report.Warning), fmt.Sprintf("%s, and %s keeps it at %s of the %s that it needs",
 					fact, step.Label, phrase.Quantity(corev1.ResourceMemory, *after), phrase.Quantity(corev1.ResourceMemory, *before)))
-				cause.Effect, cause.Advice = breaksPods, "Raise that bound, or the kills go on"
+				cause.State, cause.Effect, cause.Advice = capped, breaksPods, "Raise that bound, or the kills go on"
 			}
 		}
 		e.add(cause)

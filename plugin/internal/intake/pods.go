@@ -56,11 +56,11 @@ func trimPod(pod, previous *corev1.Pod) *corev1.Pod {
 	if maps.Equal(pod.Labels, previous.Labels) {
 		trimmed.Labels = previous.Labels
 	}
-	trimmed.Annotations = annotationsWith(pod, "vpaObservedContainers", "vpaUpdates", "vpaCpuStartupBoost/")
+	trimmed.Annotations = annotationsWith(pod, "vpaObservedContainers", "vpaUpdates", "vpaInPlaceUpdated", "vpaCpuStartupBoost/")
 	for key := range trimmed.Annotations {
 		// Only their presence counts.
 		if key != "vpaObservedContainers" {
-			trimmed.Annotations[key] = "set"
+			trimmed.Annotations[key] = "true"
 		}
 	}
 	if maps.Equal(trimmed.Annotations, previous.Annotations) {

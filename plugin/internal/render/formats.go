@@ -17,8 +17,8 @@ import (
 	"github.com/autoscale-explain/kubectl-autoscale-explain/plugin/internal/untrusted"
 )
 
-// Headline is the title of a ticket about a report.
-func Headline(r *report.Report) string {
+// Entries lists the entries that the text leads with: a what-if's, where there is one.
+func Entries(r *report.Report) []*report.Entry {
 	var entries []*report.Entry
 	for _, entry := range r.HPAs {
 		entries = append(entries, &cmp.Or(entry.WhatIf, entry).Entry)
@@ -26,6 +26,12 @@ func Headline(r *report.Report) string {
 	for _, entry := range r.VPAs {
 		entries = append(entries, &cmp.Or(entry.WhatIf, entry).Entry)
 	}
+	return entries
+}
+
+// Headline is the title of a ticket about a report that is not empty.
+func Headline(r *report.Report) string {
+	entries := Entries(r)
 	if r.Workload != nil {
 		return r.Workload.Summary
 	}

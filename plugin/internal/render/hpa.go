@@ -7,6 +7,7 @@ import (
 
 	"github.com/fatih/color"
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/utils/ptr"
 
 	"github.com/autoscale-explain/kubectl-autoscale-explain/explain/report"
@@ -169,7 +170,12 @@ func thresholds(metric *report.Metric, named bool) string {
 		}
 		parts, of = append(parts, text), ""
 	}
-	word("down below", metric.DownBelow)
+	if down := metric.DownBelow; down != nil && down.Utilization == nil && metric.Name != string(corev1.ResourceCPU) {
+		// "90 or less" reads better than "below 90.001".
+		word("down at or below", &report.Threshold{Usage: down.Usage - 1})
+	} else {
+		word("down below", down)
+	}
 	word("up from", metric.UpFrom)
 	if len(parts) == 0 {
 		return ""

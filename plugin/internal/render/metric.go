@@ -6,7 +6,6 @@ import (
 	"math"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/fatih/color"
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
@@ -35,11 +34,11 @@ func (p *printer) metric(metric *report.Metric, entry *report.HPA, deciding bool
 		second, last, sums = "with stand-ins", adjusted, append(sums, p.sum(metric, adjusted))
 	}
 	pad := len(slices.MaxFunc(sums, func(a, b string) int { return len(a) - len(b) }))
-	judged := fmt.Sprintf("%-*s   ratio %s, %s the tolerance (%.2f to %.2f)", pad, sums[len(sums)-1], ratio(last.Ratio),
+	judged := fmt.Sprintf("%-*s   ratio %s, %s the tolerance (%.2f to %.2f)", pad, sums[len(sums)-1], phrase.Ratio(last.Ratio),
 		map[bool]string{true: "within", false: "outside"}[metric.Rule == report.WithinTolerance], metric.ToleranceLow, metric.ToleranceHigh)
 	switch {
 	case second != "":
-		p.field(first, fmt.Sprintf("%-*s   ratio %s", pad, sums[0], ratio(metric.Measured.Ratio)))
+		p.field(first, fmt.Sprintf("%-*s   ratio %s", pad, sums[0], phrase.Ratio(metric.Measured.Ratio)))
 		p.field(second, judged)
 	case *entry.CurrentReplicas == 0 || last.Pods == 0 && metric.TargetType == string(autoscalingv2.AverageValueMetricType):
 		p.field(first, p.amount(metric, last.Usage)+", with no replicas to share it")
@@ -101,9 +100,6 @@ func (p *printer) sum(metric *report.Metric, tally *report.Tally) string {
 	return fmt.Sprintf("%s / %s = %s", usage, phrase.Count(tally.Pods, "replica"), p.amount(metric, tally.Average))
 }
 
-// ratio shows a third decimal where there is one, so that an edge of the tolerance can be seen.
-func ratio(value float64) string { return strings.TrimSuffix(fmt.Sprintf("%.3f", value), "0") }
-
 func (p *printer) proposal(metric *report.Metric, tally *report.Tally, current int32) string {
 	average := metric.TargetType == string(autoscalingv2.AverageValueMetricType)
 	switch {
@@ -117,7 +113,7 @@ func (p *printer) proposal(metric *report.Metric, tally *report.Tally, current i
 		return fmt.Sprintf("ceil(%s / %s) = %d", p.amount(metric, tally.Usage), p.amount(metric, metric.TargetValue), metric.Scaled)
 	}
 	// A rounded ratio could give another count by hand, so the fraction stands in for one that does not end.
-	factor := ratio(tally.Ratio)
+	factor := phrase.Ratio(tally.Ratio)
 	if shown, _ := strconv.ParseFloat(factor, 64); math.Abs(shown-tally.Ratio) > 1e-12 {
 		switch {
 		case metric.TargetUtilization > 0:

@@ -10,6 +10,7 @@ import (
 
 	"github.com/fatih/color"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
 	vpav1 "k8s.io/autoscaler/vertical-pod-autoscaler/pkg/apis/autoscaling.k8s.io/v1"
 
 	"github.com/autoscale-explain/kubectl-autoscale-explain/explain/report"
@@ -86,7 +87,7 @@ func (p *printer) ladder(container *report.Container, mode string) {
 			note = "mode Off: the recommendation is not applied"
 		}
 		if row("  ", "a new pod requests", pod.Requests, note); len(pod.Limits) > 0 {
-			row("  ", "and is limited to", pod.Limits, "template: "+phrase.Resources(container.Template.Limits)+" for "+phrase.Resources(container.Template.Requests))
+			row("  ", "and is limited to", pod.Limits, limitsNote(container))
 		}
 	}
 	if p.detail < leadOnly {
@@ -101,6 +102,13 @@ func (p *printer) ladder(container *report.Container, mode string) {
 			p.histogram(histogram)
 		}
 	}
+}
+
+func limitsNote(container *report.Container) string {
+	if equality.Semantic.DeepEqual(container.NewPod.Limits, container.Template.Limits) {
+		return "as in the template"
+	}
+	return "in the template's proportion; there " + phrase.Resources(container.Template.Limits)
 }
 
 // histogram draws a bar for each bucket. A mark that falls in no bucket gets a row of its own.
