@@ -3,6 +3,7 @@ package explain
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	"k8s.io/apimachinery/pkg/types"
@@ -78,7 +79,7 @@ func (w *world) hpaEntry(name types.NamespacedName, changed *world) (entry *repo
 	for _, vertical := range c.Namespace.VPAsOf(c.Target.Ref) {
 		other := w.vpaCase(vertical)
 		if cause, ok := interplay.Conflict(c, &pass, other, other.NewPodOnly()); ok {
-			causes = append(causes, cause)
+			causes = append(causes, cause.SaidBy("HPA "+name.Name))
 		}
 	}
 	if gap := c.Namespace.Gap(kinds.VPA.Name, ""); gap != nil && gap.Cause != snapshot.NotServed {
@@ -129,6 +130,10 @@ func (w *world) vpaEntry(name types.NamespacedName, changed *world) (*report.VPA
 		}
 		step, differs := whatif.PartVPA(result, other)
 		other.Change = &report.Change{Inputs: changed.inputs, Differs: differs, PartsAt: step}
+		if other.Cause == result.Cause && differs {
+			// A cause that holds today too is not what the question is about.
+			other.Summary = strings.Replace(other.Summary, other.Cause, step, 1)
+		}
 		result.WhatIf = new(other.VPA)
 	}
 	return new(result.VPA), nil
@@ -150,7 +155,7 @@ func (w *world) vpaResult(name types.NamespacedName) (result *vpa.Result, err er
 		if ref := horizontal.Spec.ScaleTargetRef; ref.Kind == c.Target.Kind && ref.Name == c.Target.Name {
 			other := w.hpaCase(horizontal)
 			if cause, ok := interplay.Conflict(other, new(hpa.Run(other.Input)), c, result); ok {
-				causes = append(causes, cause)
+				causes = append(causes, cause.SaidBy("VPA "+name.Name))
 			}
 		}
 	}

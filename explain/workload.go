@@ -12,24 +12,23 @@ import (
 	"github.com/autoscale-explain/kubectl-autoscale-explain/explain/snapshot"
 	"github.com/autoscale-explain/kubectl-autoscale-explain/internal/catalog"
 	"github.com/autoscale-explain/kubectl-autoscale-explain/internal/kinds"
-	"github.com/autoscale-explain/kubectl-autoscale-explain/internal/phrase"
 )
 
-// story tells what all of a workload's autoscalers do together: the worst verdict leads,
-// and a conflict before a cause of either alone.
+// story tells what all of a workload's autoscalers do together. The worst verdict leads.
 func (w *world) story(workload Workload, result *report.Report) *report.Workload {
 	story := &report.Workload{Kind: workload.Kind, Entry: report.Entry{Namespace: workload.Namespace, Name: workload.Name}}
-	var actors, verdicts []string
+	var verdicts []string
 	var causes []diagnosis.Cause
 	tell := func(kind string, entry *report.Entry) {
-		actor := kind + " " + entry.Name
-		verdict := actor + strings.TrimSuffix(strings.TrimPrefix(entry.Summary, kind+" "+entry.Namespace+"/"+entry.Name), ".")
-		actors, verdicts = append(actors, actor), append(verdicts, verdict)
-		if entry.Severity != report.OK && len(entry.Findings) > 0 && !slices.ContainsFunc(causes, func(c diagnosis.Cause) bool { return c.Message == entry.Findings[0].Message }) {
-			causes = append(causes, diagnosis.Cause{Finding: entry.Findings[0], Headline: verdict})
-		}
-		for _, finding := range entry.Findings {
-			if finding.ID == string(catalog.HPAVPAConflict) && !slices.ContainsFunc(causes, func(c diagnosis.Cause) bool { return c.ID == finding.ID }) {
+		verdict := kind + " " + entry.Name + strings.TrimSuffix(strings.TrimPrefix(entry.Summary, kind+" "+entry.Namespace+"/"+entry.Name), ".")
+		verdicts = append(verdicts, verdict)
+		for i, finding := range entry.Findings {
+			conflict := finding.ID == string(catalog.HPAVPAConflict)
+			switch {
+			case conflict && slices.ContainsFunc(causes, func(c diagnosis.Cause) bool { return c.ID == finding.ID }):
+			case i == 0 && entry.Severity != report.OK:
+				causes = append(causes, diagnosis.Cause{Finding: finding, Headline: verdict})
+			case conflict:
 				causes = append(causes, diagnosis.Cause{Finding: finding, Headline: finding.Message})
 			}
 		}
@@ -43,9 +42,13 @@ func (w *world) story(workload Workload, result *report.Report) *report.Workload
 	for _, object := range w.index.In(workload.Namespace).ScaledObjects {
 		if ref := object.Spec.ScaleTargetRef; ref.Name == workload.Name && cmp.Or(ref.Kind, kinds.Deployment.Name) == workload.Kind {
 			cause := hpacauses.ScaledObject(object)
-			if actors = append(actors, "ScaledObject "+object.Name); len(result.HPAs) == 0 {
+			if cause.Clause = "ScaledObject " + object.Name + " owns the HPA"; len(result.HPAs) == 0 {
 				cause.Explain("It has no HPA at present")
-				causes, verdicts = append(causes, cause), append(verdicts, "ScaledObject "+object.Name+" has no HPA at present")
+				cause.Clause, verdicts = "", append(verdicts, "ScaledObject "+object.Name+" has no HPA at present")
+			}
+			if !slices.ContainsFunc(causes, func(c diagnosis.Cause) bool { return c.Message == cause.Message }) {
+				cause.Aside = false
+				causes = append(causes, cause)
 			}
 		}
 	}
@@ -54,8 +57,8 @@ func (w *world) story(workload Workload, result *report.Report) *report.Workload
 			story.Gaps = append(story.Gaps, objects.Describe(gap, kind.Name+"s", "one may act on this workload unseen"))
 		}
 	}
-	action, calm := "has "+phrase.And(actors), strings.Join(verdicts, "; ")
-	if len(actors) == 0 {
+	action, calm := "", strings.Join(verdicts, "; ")
+	if len(verdicts) == 0 {
 		action, calm = "has no autoscaler", "no HPA, VPA or ScaledObject that could be read targets it"
 	}
 	diagnosis.Conclude(&story.Entry, workload.Kind, action, calm, causes)

@@ -133,21 +133,18 @@ func (o *options) explain(ctx context.Context, s *state) (*report.Report, error)
 		return nil, err
 	}
 	result.Source.PluginVersion = o.version
-	if all := entriesOf(result); len(all) == 1 && len(all[0].Gaps) > 0 && all[0].Gaps[0].Cause == report.InternalError {
+	if all := render.Entries(result); len(all) == 1 && len(all[0].Gaps) > 0 && all[0].Gaps[0].Cause == report.InternalError {
 		return nil, errors.New(all[0].Summary)
 	}
 	return result, nil
 }
-
-// entriesOf lists the entries that the text leads with: a what-if's, where there is one.
-var entriesOf = render.Entries
 
 func severityOf(result *report.Report) report.Severity {
 	worst := report.OK
 	if result.Workload != nil {
 		worst = result.Workload.Severity
 	}
-	for _, entry := range entriesOf(result) {
+	for _, entry := range render.Entries(result) {
 		if entry.Severity.Rank() > worst.Rank() {
 			worst = entry.Severity
 		}

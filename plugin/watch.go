@@ -146,7 +146,7 @@ func (w *watcher) announce(result *report.Report, s *state) error {
 	if w.decisions == nil && len(decisions) == 0 {
 		w.notify(w.selection.Empty() + " Still watching.")
 	}
-	if w.decisions = decisions; len(entriesOf(result)) == 0 {
+	if w.decisions = decisions; len(render.Entries(result)) == 0 {
 		return nil
 	}
 	if err := w.write(s); err != nil {
@@ -157,7 +157,7 @@ func (w *watcher) announce(result *report.Report, s *state) error {
 		return cmp.Or(err, w.print(string(line)))
 	}
 	var lines string
-	for _, entry := range entriesOf(result) {
+	for _, entry := range render.Entries(result) {
 		lines += render.WatchLine(result.Source.Time, entry, w.output.colour)
 	}
 	return w.print(lines)

@@ -48,10 +48,10 @@ func Amount(name corev1.ResourceName, q resource.Quantity) string {
 // Resources words the CPU and memory of a list: "2 CPUs and 4Gi".
 func Resources(list corev1.ResourceList) string {
 	var parts []string
-	if cpu, ok := list[corev1.ResourceCPU]; ok {
+	if cpu := list[corev1.ResourceCPU]; !cpu.IsZero() {
 		parts = append(parts, Amount(corev1.ResourceCPU, cpu))
 	}
-	if memory, ok := list[corev1.ResourceMemory]; ok {
+	if memory := list[corev1.ResourceMemory]; !memory.IsZero() {
 		parts = append(parts, Quantity(corev1.ResourceMemory, memory))
 	}
 	return cmp.Or(And(parts), "nothing")

@@ -19,6 +19,8 @@ type Cause struct {
 	Headline string
 	// Aside marks a cause that does not explain the autoscaler's action but spoils it.
 	Aside bool
+	// Clause is for a note that the calm verdict would mislead without. It is added to that.
+	Clause string
 	// State replaces the action in the verdict: "capped" gives "is capped".
 	State string
 	// Effect is how much the outcome changes without it, in the autoscaler's own unit.
@@ -33,6 +35,12 @@ func New(id catalog.ID, severity report.Severity, headline string) Cause {
 // Explain appends a sentence to the message.
 func (c *Cause) Explain(sentence string) { c.Message += " " + phrase.Sentence(sentence) }
 
+// SaidBy words a cause that names two autoscalers for the report of one of them.
+func (c Cause) SaidBy(subject string) Cause {
+	c.Headline, c.Message = strings.Replace(c.Headline, subject+" ", "it ", 1), strings.Replace(c.Message, subject+" ", "it ", 1)
+	return c
+}
+
 // Conclude fills in an entry's findings, severity and verdict. The calm cause stands
 // when nothing is worse than a note.
 func Conclude(entry *report.Entry, subject, action, calm string, causes []Cause) {
@@ -45,6 +53,9 @@ func Conclude(entry *report.Entry, subject, action, calm string, causes []Cause)
 		entry.Findings[i].Advice = phrase.Sentence(cause.Advice)
 	}
 	entry.Severity, entry.Cause = report.OK, calm
+	if at := slices.IndexFunc(causes, func(c Cause) bool { return c.Clause != "" }); at >= 0 {
+		entry.Cause += "; " + causes[at].Clause
+	}
 	joint := ": "
 	if len(causes) > 0 && causes[0].Severity != report.Note {
 		entry.Severity, entry.Cause = causes[0].Severity, causes[0].Headline
@@ -57,7 +68,7 @@ func Conclude(entry *report.Entry, subject, action, calm string, causes []Cause)
 			action = "is " + state
 		}
 	}
-	entry.Summary = phrase.Sentence(fmt.Sprintf("%s %s/%s %s%s%s", subject, entry.Namespace, entry.Name, action, joint, entry.Cause))
+	entry.Summary = phrase.Sentence(strings.TrimSpace(fmt.Sprintf("%s %s/%s %s", subject, entry.Namespace, entry.Name, action)) + joint + entry.Cause)
 }
 
 // WarningIf gives a warning for a cause that changes something, and else a note.

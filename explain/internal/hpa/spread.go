@@ -25,12 +25,8 @@ func (in Input) Spread(replicas int32) Input {
 	if at < 0 || replicas < 1 || replicas > mostSpread {
 		return steady
 	}
-	longAgo := metav1.NewTime(in.Now.Add(-24 * time.Hour))
 	for i := range replicas {
-		steady.Pods = append(steady.Pods, &corev1.Pod{
-			ObjectMeta: metav1.ObjectMeta{Name: strconv.Itoa(int(i))}, Spec: in.Pods[at].Spec,
-			Status: corev1.PodStatus{Phase: corev1.PodRunning, StartTime: &longAgo, Conditions: []corev1.PodCondition{{Type: corev1.PodReady, Status: corev1.ConditionTrue}}},
-		})
+		steady.Pods = append(steady.Pods, in.Settled(strconv.Itoa(int(i)), in.Pods[at].Spec))
 	}
 	for i, metric := range pass.Metrics {
 		if in.Readings[i].Samples == nil || metric.Measured == nil {
@@ -47,6 +43,14 @@ func (in Input) Spread(replicas int32) Input {
 		}
 	}
 	return steady
+}
+
+// Settled makes up a pod that has long been Ready.
+func (in Input) Settled(name string, spec corev1.PodSpec) *corev1.Pod {
+	return &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Name: name}, Spec: spec, Status: corev1.PodStatus{
+		Phase: corev1.PodRunning, StartTime: new(metav1.NewTime(in.Now.Add(-24 * time.Hour))),
+		Conditions: []corev1.PodCondition{{Type: corev1.PodReady, Status: corev1.ConditionTrue}},
+	}}
 }
 
 // total adds up the measured pods' samples, container by container.

@@ -95,7 +95,7 @@ func layerOf(message string) report.Layer {
 }
 
 func failureAt(layer report.Layer, source metricapi.Source, detail string) *report.Failure {
-	failure := &report.Failure{Layer: layer, Detail: detail, Message: "it fails for the controller"}
+	failure := &report.Failure{Layer: layer, Detail: detail, Message: "the controller's status has no value for it"}
 	switch layer {
 	case report.NotRegistered:
 		failure.Message = source.Group + " is not registered"

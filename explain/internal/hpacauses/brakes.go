@@ -71,7 +71,10 @@ func (e *examiner) rateLimited() {
 	if rate == nil {
 		return
 	}
-	brake := "one pass may only double the count, or reach 4"
+	brake := "one pass may only double the count"
+	if rate.Allows != 2*e.current {
+		brake = fmt.Sprintf("one pass may only reach %d", rate.Allows)
+	}
 	if rate.Select == string(autoscalingv2.DisabledPolicySelect) {
 		brake = "scaling " + rate.Direction + " is Disabled"
 	} else if len(rate.Policies) > 0 {
@@ -88,6 +91,10 @@ func (e *examiner) rateLimited() {
 	cause.ReplicasWithout, cause.Effect = e.pass.ProposedReplicas, distance(e.heading, *e.pass.DesiredReplicas)
 	if steps := e.Steps(e.pass); len(steps) > 0 {
 		cause.Explain("At this load: " + stepsText(steps))
+		// A scale-up that the very next pass completes is held back by nothing worth a warning.
+		if last := steps[len(steps)-1]; last.Replicas == e.heading && last.After <= e.Controller.SyncPeriod && steps[0].After == 0 {
+			cause.Severity, cause.Clause = report.Note, fmt.Sprintf("%s, so %d follows in %s", brake, last.Replicas, phrase.Duration(last.After))
+		}
 	}
 	cause.Advice = "To move faster, change " + e.field(behaviorOf(rate.Direction))
 	e.add(cause)

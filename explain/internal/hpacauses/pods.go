@@ -32,8 +32,16 @@ func (e *examiner) terminatedPods() {
 			states.Insert(string(pod.Status.Phase))
 		}
 	}
-	e.add(diagnosis.New(catalog.TerminatedPodsIgnored, report.Note, fmt.Sprintf("%s %s %s and %s not count",
-		names(pods), phrase.Pick(len(pods), "is", "are"), strings.Join(sets.List(states), " or "), phrase.Pick(len(pods), "does", "do"))))
+	doNot := phrase.Pick(len(pods), "does", "do") + " not count"
+	cause := diagnosis.New(catalog.TerminatedPodsIgnored, report.Note,
+		fmt.Sprintf("%s %s %s and %s", names(pods), phrase.Pick(len(pods), "is", "are"), strings.Join(sets.List(states), " or "), doNot))
+	// Those with a sample are what makes kubectl top tell another story.
+	if sampled, _ := e.podsWhere(func(row *report.CountedPod, _ *corev1.Pod) bool {
+		return row.Group == report.Ignored && row.Usage != nil
+	}); len(sampled) > 0 {
+		cause.Clause = phrase.Count(len(pods), "terminated pod") + " " + doNot
+	}
+	e.add(cause)
 }
 
 // countedAs words the stand-in that a metric gives its pods without a sample.
@@ -128,12 +136,19 @@ func (e *examiner) justStarted(pod *corev1.Pod) bool {
 	return pod.Status.StartTime != nil && e.Now.Sub(pod.Status.StartTime.Time) < 90*time.Second
 }
 
-// measuredLikeTheRest gives pods without a sample the load of those that have one.
+// measuredLikeTheRest makes pods count, with the load of those that do.
 func (e *examiner) measuredLikeTheRest(pods []*corev1.Pod) hpa.Input {
-	return e.EditSamples(func(i int, samples map[string]hpa.Sample) {
+	in := e.Input
+	in.Pods = slices.Clone(in.Pods)
+	for i, pod := range in.Pods {
+		if slices.Contains(pods, pod) {
+			in.Pods[i] = in.Settled(pod.Name, pod.Spec)
+		}
+	}
+	return in.EditSamples(func(i int, samples map[string]hpa.Sample) {
 		metric := &e.pass.Metrics[i]
 		for at, pod := range e.Pods {
-			if metric.Failure == nil && metric.Pods[at].Group == report.Missing && slices.Contains(pods, pod) {
+			if metric.Failure == nil && metric.Pods[at].Group != report.Ready && slices.Contains(pods, pod) {
 				samples[pod.Name] = e.sampleLike(metric, &metric.Pods[at], *metric.Measured)
 			}
 		}
@@ -167,8 +182,8 @@ func (e *examiner) unreadyPods() {
 	case allSetAside(metric):
 		cause = diagnosis.New(catalog.UnreadyPods, e.failureSeverity(), fmt.Sprintf("%s %s set aside, and no pod is left to measure", count, phrase.Pick(len(pods), "is", "are")))
 	case metric.Measured != nil && metric.Measured.Ratio > 1 && metric.Adjusted != nil:
-		cause = e.weigh(catalog.UnreadyPods, fmt.Sprintf("%s %s, which turns %s of %s into %s", count, countedAs(metric, len(pods)),
-			value(metric, metric.Measured), Label(metric), value(metric, metric.Adjusted)), "Without "+phrase.Pick(len(pods), "it", "them"), e.Without(pods))
+		cause = e.weighUnready(pods, fmt.Sprintf("%s %s, which turns %s of %s into %s", count, countedAs(metric, len(pods)),
+			value(metric, metric.Measured), Label(metric), value(metric, metric.Adjusted)))
 	default:
 		cause = diagnosis.New(catalog.UnreadyPods, report.Note, fmt.Sprintf("%s %s set aside", count, phrase.Pick(len(pods), "is", "are")))
 	}
@@ -180,6 +195,20 @@ func (e *examiner) unreadyPods() {
 		cause.Advice, cause.Command = "If this lasts, see what keeps them from being Ready", e.kubectl("describe", "pod/"+pods[0].Name)
 	}
 	e.add(cause)
+}
+
+// weighUnready first asks what the pods' absence would change. An idle pod and an absent
+// one often give the same count, and then the question is what they would add at work.
+func (e *examiner) weighUnready(pods []*corev1.Pod, fact string) diagnosis.Cause {
+	cause := e.weigh(catalog.UnreadyPods, fact, "Without "+phrase.Pick(len(pods), "it", "them"), e.Without(pods))
+	if _, stuck := e.whyWaiting(pods); cause.Severity == report.Note && len(stuck) > 0 {
+		cause = e.weigh(catalog.UnreadyPods, fact, "As busy as the rest", e.measuredLikeTheRest(pods))
+	}
+	// What keeps a pod from running is the deeper cause, and has a finding of its own.
+	if slices.ContainsFunc(pods, func(pod *corev1.Pod) bool { return obstacle(pod) != "" }) {
+		cause.Effect = min(cause.Effect, float64(len(pods)))
+	}
+	return cause
 }
 
 func (e *examiner) noReadyPods() {

@@ -91,7 +91,12 @@ func (e *examiner) podLevelRequests() {
 	request, _ := with.Request(metric, pods[0])
 	what := fmt.Sprintf("the pod-level %s request of %s (%s each)", metric.Name, phrase.Count(len(pods), "pod"), phrase.Milli(metric.Name, request))
 	if e.Controller.PodLevel {
-		e.add(diagnosis.New(catalog.PodLevelRequests, report.Note, "utilization is taken against "+what+", not against the containers' requests"))
+		without := e.Input
+		without.Controller.PodLevel = false
+		cause := e.weigh(catalog.PodLevelRequests, "utilization is taken against "+what, "Against the containers' requests", without)
+		// That is how the pods were meant to be measured.
+		cause.Severity, cause.Effect = report.Note, 0
+		e.add(cause)
 		return
 	}
 	when := "From Kubernetes " + release.ReadsPodLevelRequests.Since().String()

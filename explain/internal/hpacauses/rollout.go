@@ -83,13 +83,16 @@ func started(pod *corev1.Pod) time.Time {
 
 func (e *examiner) startupSpike() {
 	metric := e.deciding()
-	if e.pass.ProposedReplicas == nil || *e.pass.ProposedReplicas <= e.current || metric.Name != string(corev1.ResourceCPU) || len(metric.Pods) == 0 {
+	if e.pass.ProposedReplicas == nil || *e.pass.ProposedReplicas <= e.current || metric.Name != string(corev1.ResourceCPU) || !hpa.OfResource(metric) || len(metric.Pods) == 0 {
 		return
 	}
 	var young, old load
+	var warmUp time.Duration
 	for at, pod := range e.Pods {
 		if row := &metric.Pods[at]; e.Young(pod) {
-			young.add(row)
+			if young.add(row); row.Group == report.Ready {
+				warmUp = max(warmUp, objects.Condition(pod, corev1.PodReady).LastTransitionTime.Sub(started(pod)))
+			}
 		} else {
 			old.add(row)
 		}
@@ -104,8 +107,8 @@ func (e *examiner) startupSpike() {
 			}
 		}
 	})
-	cause := e.weigh(catalog.StartupSpike, fmt.Sprintf("%s that turned Ready within %s of starting %s at %s, the older ones at %s",
-		phrase.Count(young.Pods, "young pod"), phrase.Duration(e.Controller.CPUInitializationPeriod), phrase.Pick(young.Pods, "runs", "run"),
+	cause := e.weigh(catalog.StartupSpike, fmt.Sprintf("%s, Ready after %s, %s at %s and the older ones at %s",
+		phrase.Count(young.Pods, "young pod"), phrase.Duration(warmUp), phrase.Pick(young.Pods, "runs", "run"),
 		young.level(metric), old.level(metric)), "At that level", warm)
 	if cause.ReplicasWithout == nil || *cause.ReplicasWithout >= *e.pass.ProposedReplicas {
 		return

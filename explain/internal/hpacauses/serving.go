@@ -45,12 +45,15 @@ func (e *examiner) replicasNotServing() {
 	case absent > 0:
 		reasons = append(reasons, fmt.Sprintf("%d not created yet", absent))
 	}
-	cause := diagnosis.New(catalog.ReplicasNotServing, severity, fmt.Sprintf("only %d of the %d %s Ready: %s",
-		ready, e.current, phrase.Pick(ready, "is", "are"), strings.Join(reasons, ", ")))
+	cause := diagnosis.New(catalog.ReplicasNotServing, severity, fmt.Sprintf("%d of the %d %s not Ready: %s",
+		e.current-ready, e.current, phrase.Pick(e.current-ready, "is", "are"), strings.Join(reasons, ", ")))
 	cause.Aside = true
 	if severity != report.Note {
 		cause.Effect = distance(e.current, ready)
-		cause.Advice = "Mend that first: more replicas would not serve either"
+		cause.Advice = "See why their probe fails. If it is overload, more replicas are the cure"
+		if refusal != "" || slices.ContainsFunc(stuck, func(pod *corev1.Pod) bool { return obstacle(pod) != "" || pod.Status.Phase == corev1.PodPending }) {
+			cause.Advice = "Mend that first: further replicas may well meet the same"
+		}
 	}
 	if len(stuck) > 0 {
 		e.explainStuck(&cause, stuck, e.current-ready)

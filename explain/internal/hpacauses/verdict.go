@@ -3,10 +3,10 @@ package hpacauses
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/autoscale-explain/kubectl-autoscale-explain/explain/internal/hpa"
-	"github.com/autoscale-explain/kubectl-autoscale-explain/explain/internal/objects"
 	"github.com/autoscale-explain/kubectl-autoscale-explain/explain/report"
 	"github.com/autoscale-explain/kubectl-autoscale-explain/internal/phrase"
 )
@@ -60,12 +60,7 @@ func Calm(c *hpa.Case, pass *report.Pass) string {
 		return "no metric gives a proposal"
 	}
 	metric := &pass.Metrics[*pass.Deciding]
-	calm := Level(metric) + outcomeOf(metric, pass)
-	ignored := objects.Filter(metric.Pods, func(row report.CountedPod) bool { return row.Group == report.Ignored && row.Usage != nil })
-	if len(ignored) > 0 {
-		calm += fmt.Sprintf("; %s %s not count", phrase.Count(len(ignored), "terminated pod"), phrase.Pick(len(ignored), "does", "do"))
-	}
-	return calm
+	return Level(metric) + outcomeOf(metric, pass)
 }
 
 func unknown(c *hpa.Case) string {
@@ -110,6 +105,8 @@ func Level(metric *report.Metric) string {
 	switch {
 	case metric.OfLimits:
 		return fmt.Sprintf("%s is at %s of limits (target %d%%)", Label(metric), value(metric, metric.Measured), metric.TargetUtilization)
+	case slices.ContainsFunc(metric.Pods, func(row report.CountedPod) bool { return row.PodLevel }):
+		return fmt.Sprintf("%s is at %s of the pod-level request (target %d%%)", Label(metric), value(metric, metric.Measured), metric.TargetUtilization)
 	case metric.TargetType == hpa.Utilization:
 		return fmt.Sprintf("%s is at %s (target %d%%)", Label(metric), value(metric, metric.Measured), metric.TargetUtilization)
 	case metric.TargetType == hpa.AverageValue && !hpa.PerPod(metric):

@@ -57,6 +57,8 @@ type Case struct {
 	Gaps  []report.Gap
 	Notes []string
 
+	// measured are the pods that the recommender sees: by the selector alone, and not Pending.
+	measured        []*corev1.Pod
 	installation    *Installation
 	storedGlobalMax map[corev1.ResourceName]Maximum
 }

@@ -136,14 +136,7 @@ func Calm(c *vpa.Case, result *vpa.Result) string {
 	}
 	first := recommended[0]
 	calm := fmt.Sprintf("the target of %s is %s", first.Name, phrase.Resources(first.Target))
-	for _, step := range first.Steps {
-		switch {
-		case step.Stage == report.StageRatio:
-			calm += " at " + strings.TrimPrefix(step.Label, "ratio, ")
-		case step.Changed && step.Stage != report.StageMargin && step.Stage != report.StageRecommender && step.Stage != report.StageRounding && vpa.Same(step.After, first.Target):
-			calm += " (set by " + step.Label + ")"
-		}
-	}
+
 	if first.Current != nil {
 		if current := only(first.Current.Requests, first.Target); vpa.Same(current, first.Target) {
 			calm += ", as it has now"

@@ -44,7 +44,7 @@ func (e *examiner) limitRange() {
 	})
 	if len(facts) > 0 {
 		cause := several(catalog.VPALimitRange, e.ifActing(diagnosis.WarningIf(lowered)), facts)
-		cause.State = capped
+		cause.State, cause.Clause = capped, facts[0]
 		cause.Effect = bendsValue + max(e.shortfall(report.StageLimitRange), e.shortfall(report.StagePodLimitRange))
 		cause.Advice = "Widen the LimitRange, or bring limit and request closer in " + e.TemplateHolder.String()
 		e.add(cause)
@@ -96,7 +96,7 @@ func (e *examiner) limitScaled() {
 	if facts := append(throttled, e.limitsAboveCap()...); len(facts) > 0 {
 		cause := several(catalog.VPALimitScaled, e.ifActing(diagnosis.WarningIf(tight)), facts)
 		cause.Explain("A limit keeps the template's ratio to the request, and no bound applies to it")
-		cause.Aside = true
+		cause.Aside, cause.Clause = true, facts[0]
 		cause.Effect, cause.Advice = bendsValue, "To keep the template's limits, set "+e.policyField("controlledValues: RequestsOnly")
 		e.add(cause)
 	}
@@ -112,7 +112,7 @@ func (e *examiner) fitsNoNode() {
 	if barred := room.Nodes - room.Eligible; barred > 0 {
 		cause.Explain(fmt.Sprintf("Its selector, affinity or tolerations rule out %d more", barred))
 	}
-	cause.Aside, cause.Effect = true, breaksPods
+	cause.State, cause.Effect = "too large", breaksPods
 	cause.Advice = "Set " + e.policyField("maxAllowed") + " so that all containers fit together, or add a larger node"
 	if stuck := objects.Filter(e.Pods, func(pod *corev1.Pod) bool { return pod.Spec.NodeName == "" }); len(stuck) > 0 {
 		cause.Advice += ". Then delete " + phrase.Names(objects.Names(stuck)) + ": the VPA never touches a pod without a node"

@@ -133,7 +133,7 @@ func (e *examiner) withinBounds() {
 	when := fmt.Sprintf("None is due until a request leaves them, or that reaches %s on a pod over %s old", phrase.Percent(e.Updater.UpdateThreshold), phrase.Duration(e.Updater.Lifetime))
 	next := resting[0]
 	for _, pod := range resting {
-		if !pod.DueAt.IsZero() && (next.DueAt.IsZero() || pod.DueAt.Before(next.DueAt)) {
+		if !pod.DueAt.IsZero() && (next.DueAt.IsZero() || !pod.DueAt.After(next.DueAt)) {
 			next, when = pod, fmt.Sprintf("An update is due at %s, when %s is %s old", phrase.Clock(pod.DueAt, e.Now), pod.Name, phrase.Duration(e.Updater.Lifetime))
 		}
 	}

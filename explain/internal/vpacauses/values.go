@@ -58,7 +58,7 @@ func (e *examiner) caps() {
 		if above := e.limitsAboveCap(); len(above) > 0 {
 			cause.Headline += ", yet " + above[0]
 		}
-		cause.State = capped
+		cause.State, cause.Clause = capped, facts[0]
 		cause.Effect, cause.Advice = bendsValue+e.shortfall(report.StageMaxAllowed), "If a node can hold it, raise "+e.policyField("maxAllowed")
 		e.add(cause)
 	}
@@ -71,12 +71,14 @@ func (e *examiner) caps() {
 		if e.Namespace.Cluster().Gardener {
 			setting = "spec.kubernetes.verticalPodAutoscaler.maxAllowed of the Shoot"
 		}
-		cause.State, cause.Effect = capped, bendsValue+e.shortfall(report.StageGlobalMax)
+		cause.State, cause.Clause, cause.Effect = capped, facts[0], bendsValue+e.shortfall(report.StageGlobalMax)
 		cause.Advice = "If a node can hold it, set " + e.policyField("maxAllowed") + ", which overrides it, or change " + setting
 		e.add(cause)
 	}
 	if facts := append(e.bent(report.StageMinAllowed, "minAllowed"), e.raisedAtAdmission()...); len(facts) > 0 {
-		e.add(several(catalog.VPAMinAllowed, report.Note, facts))
+		cause := several(catalog.VPAMinAllowed, report.Note, facts)
+		cause.Clause, cause.Effect = facts[0], bendsValue
+		e.add(cause)
 	}
 }
 
@@ -106,7 +108,7 @@ func (e *examiner) ratio() {
 			continue
 		}
 		step := container.Steps[at]
-		applied = append(applied, fmt.Sprintf("at %s, %s needs %s: %s", wanted, container.Name, phrase.Resources(step.After), step.Note))
+		applied = append(applied, fmt.Sprintf("%s is held to %s: %s", container.Name, wanted, step.Note))
 		if !vpa.Same(step.After, container.Target) && !vpa.MeetsRatio(container.Target, *ratio) {
 			broken = append(broken, fmt.Sprintf("at %s, %s needs %s, but gets %s (%s)",
 				wanted, container.Name, phrase.Resources(step.After), phrase.Resources(container.Target), vpa.RatioOf(container.Target)))
@@ -127,7 +129,7 @@ func (e *examiner) ratio() {
 	if len(applied) > 0 {
 		cause := several(catalog.VPARatioApplied, report.Note, applied)
 		cause.Explain("No released VPA applies such a ratio; it takes a fork")
-		cause.Effect = bendsValue
+		cause.Clause, cause.Effect = applied[0], bendsValue
 		e.add(cause)
 	}
 }
@@ -163,7 +165,9 @@ func (e *examiner) floor() {
 		}
 	}
 	if len(floored) > 0 {
-		e.add(diagnosis.New(catalog.VPAFloor, report.Note, "the recommender's pod minimum, not a measurement, gives "+strings.Join(floored, ", ")))
+		cause := diagnosis.New(catalog.VPAFloor, report.Note, "the recommender's pod minimum, not a measurement, gives "+strings.Join(floored, ", "))
+		cause.Clause = floored[0] + " is the recommender's minimum"
+		e.add(cause)
 	}
 }
 
@@ -204,7 +208,7 @@ func (e *examiner) lowConfidence() {
 		}
 		cause := diagnosis.New(catalog.VPALowConfidence, report.Note, fmt.Sprintf("%s %s, so its bounds are wide: from %s up to %s",
 			container.Name, history, phrase.Resources(container.LowerBound), phrase.Resources(container.UpperBound)))
-		cause.Advice = "They narrow over the first days"
+		cause.Clause, cause.Advice = "the bounds are wide, as it "+history, "They narrow over the first days"
 		e.add(cause)
 		return
 	}
