@@ -126,7 +126,10 @@ func (c call) turnToEntry() {
 	focus, err := c.report.at(c.words[0])
 	c.ts.Check(err)
 	c.focus = focus
-	c.ts.Logf("%s", c.entry().describe())
+	// A list of entries has nothing to describe.
+	if e, err := focus.entry(); err == nil {
+		c.ts.Logf("%s", e.describe())
+	}
 }
 
 func (c call) entry() entry {

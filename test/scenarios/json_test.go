@@ -65,8 +65,11 @@ func (n node) entry() (entry, error) {
 	return e, err
 }
 
-// firstEntry is the report's first HPA, or else its first VPA, or else the report itself.
+// firstEntry is the report's first HPA, or else its first VPA. That of max-allowed is its own entry.
 func (n node) firstEntry() node {
+	if _, ownEntry := n.child("summary"); ownEntry {
+		return n
+	}
 	for _, path := range []string{"hpas.0", "vpas.0"} {
 		if found, err := n.at(path); err == nil {
 			return found

@@ -140,13 +140,14 @@ func writeDump(s *placedScene, dir string) ([]string, error) {
 func TestEveryFindingHasAScript(t *testing.T) {
 	list, err := launcher(offline).output(t.Context(), "", "findings")
 	must(t, err)
+	_, rows, _ := strings.Cut(list, "\n") // The first line is the heading.
 	commandsOf := map[string]string{}
 	for _, s := range loadScripts(t) {
 		if slices.Contains([]string{"hpa", "vpa", "both"}, filepath.Base(filepath.Dir(s.path))) {
 			commandsOf[strings.TrimSuffix(filepath.Base(s.path), ".txtar")] = s.commands
 		}
 	}
-	for line := range strings.Lines(list) {
+	for line := range strings.Lines(rows) {
 		id, _, _ := strings.Cut(strings.TrimSpace(line), " ")
 		if !asserts(commandsOf[id], id, "has", "leads") || !asserts(commandsOf[id], id, "lacks") {
 			t.Errorf("%s.txtar must have a scene with that finding and one without", id)

@@ -31,6 +31,8 @@ func (b builder) setStatus(pod *corev1.Pod, group Pods) error {
 	started := b.ago(group.age())
 	ready := corev1.PodCondition{Type: corev1.PodReady, Status: corev1.ConditionFalse, LastTransitionTime: started}
 	first := corev1.ContainerStatus{Name: pod.Spec.Containers[0].Name, Image: pod.Spec.Containers[0].Image}
+	// A kubelet that can resize reports what the container runs with.
+	first.Resources = pod.Spec.Containers[0].Resources.DeepCopy()
 	pod.Status = corev1.PodStatus{Phase: corev1.PodRunning, StartTime: &started}
 	switch group.State {
 	case Ready, Terminating:
