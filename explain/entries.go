@@ -3,7 +3,6 @@ package explain
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	"k8s.io/apimachinery/pkg/types"
@@ -79,7 +78,7 @@ func (w *world) hpaEntry(name types.NamespacedName, changed *world) (entry *repo
 	for _, vertical := range c.Namespace.VPAsOf(c.Target.Ref) {
 		other := w.vpaCase(vertical)
 		if cause, ok := interplay.Conflict(c, &pass, other, other.NewPodOnly()); ok {
-			causes = append(causes, cause.SaidBy("HPA "+name.Name))
+			causes = append(causes, cause.Calling("HPA "+name.Name, "the HPA"))
 		}
 	}
 	if gap := c.Namespace.Gap(kinds.VPA.Name, ""); gap != nil && gap.Cause != snapshot.NotServed {
@@ -119,27 +118,25 @@ func (w *world) vendor() string {
 }
 
 func (w *world) vpaEntry(name types.NamespacedName, changed *world) (*report.VPA, error) {
-	result, err := w.vpaResult(name)
+	result, err := w.vpaResult(name, nil)
 	if err != nil {
 		return nil, err
 	}
 	if changed != nil {
-		other, err := changed.vpaResult(name)
+		other, err := changed.vpaResult(name, &result.Entry)
 		if err != nil {
 			return nil, err
 		}
 		step, differs := whatif.PartVPA(result, other)
 		other.Change = &report.Change{Inputs: changed.inputs, Differs: differs, PartsAt: step}
-		if other.Cause == result.Cause && differs {
-			// A cause that holds today too is not what the question is about.
-			other.Summary = strings.Replace(other.Summary, other.Cause, step, 1)
-		}
+
 		result.WhatIf = new(other.VPA)
 	}
 	return new(result.VPA), nil
 }
 
-func (w *world) vpaResult(name types.NamespacedName) (result *vpa.Result, err error) {
+// vpaResult explains a VPA in this world. For a what-if, today is its real entry.
+func (w *world) vpaResult(name types.NamespacedName, today *report.Entry) (result *vpa.Result, err error) {
 	object, ok := find(w.index.In(name.Namespace).VPAs, name.Name)
 	if !ok {
 		return nil, fmt.Errorf("the snapshot has no VPA %s", name)
@@ -155,7 +152,7 @@ func (w *world) vpaResult(name types.NamespacedName) (result *vpa.Result, err er
 		if ref := horizontal.Spec.ScaleTargetRef; ref.Kind == c.Target.Kind && ref.Name == c.Target.Name {
 			other := w.hpaCase(horizontal)
 			if cause, ok := interplay.Conflict(other, new(hpa.Run(other.Input)), c, result); ok {
-				causes = append(causes, cause.SaidBy("VPA "+name.Name))
+				causes = append(causes, cause.Calling("VPA "+name.Name, "it"))
 			}
 		}
 	}
@@ -164,11 +161,13 @@ func (w *world) vpaResult(name types.NamespacedName) (result *vpa.Result, err er
 	if gap := c.Namespace.Gap(kinds.HPA.Name, ""); gap != nil {
 		result.Gaps = append(result.Gaps, objects.Describe(gap, "HPAs", "a conflict with one would be missed"))
 	}
-	diagnosis.Conclude(&result.Entry, "VPA", vpacauses.Action(c, result, w.today != nil), vpacauses.Calm(c, result), causes)
-	if w.today == nil {
+	action := vpacauses.Action(c, result, today != nil)
+	diagnosis.Conclude(&result.Entry, "VPA", action, vpacauses.Calm(c, result), causes)
+	if today == nil {
 		result.Timeline = c.Timeline()
 	} else {
 		result.Reported = unreported
+		diagnosis.LeadWithNews(&result.Entry, today, "VPA", action, causes)
 	}
 	return result, nil
 }

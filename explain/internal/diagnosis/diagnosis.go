@@ -35,9 +35,9 @@ func New(id catalog.ID, severity report.Severity, headline string) Cause {
 // Explain appends a sentence to the message.
 func (c *Cause) Explain(sentence string) { c.Message += " " + phrase.Sentence(sentence) }
 
-// SaidBy words a cause that names two autoscalers for the report of one of them.
-func (c Cause) SaidBy(subject string) Cause {
-	c.Headline, c.Message = strings.Replace(c.Headline, subject+" ", "it ", 1), strings.Replace(c.Message, subject+" ", "it ", 1)
+// Calling keeps a headline from repeating the name that its verdict starts with.
+func (c Cause) Calling(subject, instead string) Cause {
+	c.Headline = strings.Replace(c.Headline, subject+" ", instead+" ", 1)
 	return c
 }
 
@@ -69,6 +69,21 @@ func Conclude(entry *report.Entry, subject, action, calm string, causes []Cause)
 		}
 	}
 	entry.Summary = phrase.Sentence(strings.TrimSpace(fmt.Sprintf("%s %s/%s %s", subject, entry.Namespace, entry.Name, action)) + joint + entry.Cause)
+}
+
+// LeadWithNews rewords the verdict of a what-if that would only repeat today's cause, so
+// that it names one which the change brings.
+func LeadWithNews(entry, today *report.Entry, subject, action string, causes []Cause) {
+	at := slices.IndexFunc(causes, func(c Cause) bool {
+		return !slices.ContainsFunc(today.Findings, func(f report.Finding) bool { return f.ID == c.ID })
+	})
+	if entry.Cause != today.Cause || at < 0 {
+		return
+	}
+	news, worded := causes[at], *entry
+	news.Severity = report.Warning
+	Conclude(&worded, subject, action, "", []Cause{news})
+	entry.Summary, entry.Cause = worded.Summary, worded.Cause
 }
 
 // WarningIf gives a warning for a cause that changes something, and else a note.

@@ -137,7 +137,7 @@ func (e *examiner) withinBounds() {
 			next, when = pod, fmt.Sprintf("An update is due at %s, when %s is %s old", phrase.Clock(pod.DueAt, e.Now), pod.Name, phrase.Duration(e.Updater.Lifetime))
 		}
 	}
-	cause := diagnosis.New(catalog.VPAWithinBounds, report.Note, fmt.Sprintf("%s %s %s from the target, but within the bounds",
+	cause := diagnosis.New(catalog.VPAWithinBounds, report.Note, fmt.Sprintf("%s %s within the bounds, %s from the target (CPU and memory added up)",
 		phrase.Count(len(resting), "pod"), phrase.Pick(len(resting), "is", "are"), phrase.Percent(next.Difference)))
 	cause.Explain(when)
 	cause.Effect = stopsUpdate

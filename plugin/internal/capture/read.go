@@ -10,7 +10,6 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"path"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -51,10 +50,14 @@ type loader struct {
 	namespace string
 	source    string
 	record    *record
-	values    []snapshot.MetricValue
-	newest    time.Time
-	objects   int
-	skipped   []string
+	// values are those of the files that have been read. The current one has its lists, and
+	// the namespaces of its HPAs.
+	values        []snapshot.MetricValue
+	lists         [][]snapshot.MetricValue
+	hpaNamespaces sets.Set[string]
+	newest        time.Time
+	objects       int
+	skipped       []string
 }
 
 // Read loads files, directories and, for "-", standard input.
@@ -132,6 +135,8 @@ func (l *loader) readStream(stream io.Reader, size int64) error {
 	if err := refuseAliasBomb(text.Bytes()); err != nil {
 		return err
 	}
+	l.lists, l.hpaNamespaces = nil, sets.New[string]()
+	defer l.keepValues()
 	documents := utilyaml.NewYAMLOrJSONDecoder(text, 4096)
 	for n := 1; ; n++ {
 		var document json.RawMessage
@@ -216,33 +221,9 @@ func (l *loader) takeObject(kind metav1.TypeMeta, raw json.RawMessage) {
 	l.objects++
 	object.SetNamespace(cmp.Or(object.GetNamespace(), l.namespace))
 	object.SetName(cmp.Or(object.GetName(), "event-"+strconv.Itoa(l.objects)))
-	l.collector.Add(object)
-}
-
-// takeValues lets a later list replace the values of an earlier one, so that a repeated
-// list is not added up twice.
-func (l *loader) takeValues(raw json.RawMessage) error {
-	values, err := intake.MetricValues(raw)
-	if err != nil {
-		return fmt.Errorf("a list of metric values is malformed: %s", syntaxError(err))
+	if l.collector.Add(object); kind.Kind == kinds.HPA.Name {
+		l.hpaNamespaces.Insert(object.GetNamespace())
 	}
-	identify := func(v snapshot.MetricValue) string {
-		return path.Join(v.Metric, v.Kind, v.Namespace, v.Name, v.Labels.String())
-	}
-	fresh := sets.New[string]()
-	for _, value := range values {
-		fresh.Insert(identify(value))
-	}
-	l.values = append(slices.DeleteFunc(l.values, func(old snapshot.MetricValue) bool { return fresh.Has(identify(old)) }), values...)
-	var times struct {
-		Items []struct{ Timestamp metav1.Time }
-	}
-	if json.Unmarshal(raw, &times) == nil {
-		for _, item := range times.Items {
-			l.newest = later(l.newest, item.Timestamp.Time)
-		}
-	}
-	return nil
 }
 
 func (l *loader) finish() *Input {

@@ -2,6 +2,7 @@ package render
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -42,6 +43,9 @@ type printer struct {
 	*page
 	detail detail
 	source report.Source
+	// story is set within a workload's report, and told holds the findings of its earlier parts.
+	story *report.Workload
+	told  []report.Finding
 }
 
 // Text formats a report for a terminal.
@@ -62,16 +66,19 @@ func Text(r *report.Report, options Options) string {
 		}
 
 	}
+	var told []report.Finding
 	fitted := func(write func(*printer)) {
 		level := usual
 		if options.Wide {
 			level = everything
 		}
 		for ; ; level++ {
-			one := &printer{page: &page{colour: options.Colour}, detail: level, source: r.Source}
+			one := &printer{page: &page{colour: options.Colour}, detail: level, source: r.Source, story: r.Workload, told: slices.Clone(told)}
 			if write(one); level == everything || level == bare || len(one.lines) <= screen {
 				p.gap()
-				p.lines = append(p.lines, one.lines...)
+				if p.lines = append(p.lines, one.lines...); r.Workload != nil {
+					told = one.told
+				}
 				return
 			}
 		}
@@ -94,7 +101,12 @@ func (p *printer) alone(entry *report.Entry) {
 
 // verdict writes the first lines. With a what-if, shown is its entry and today the real one.
 func (p *printer) verdict(shown, today *report.Entry) {
-	p.text(0, shown.Summary, styleOf(shown.Severity)...)
+	summary := shown.Summary
+	if p.story != nil && len(p.told) == 0 && strings.Contains(p.story.Summary, shown.Cause) {
+		// The lines above have said why.
+		summary, _, _ = strings.Cut(strings.Replace(summary, ", but ", ": ", 1), ": ")
+	}
+	p.text(0, summary, styleOf(shown.Severity)...)
 	if change := shown.Change; change != nil {
 		_, now, _ := strings.Cut(today.Summary, today.Namespace+"/"+today.Name+" ")
 		p.text(0, "Today it "+now)
@@ -130,6 +142,8 @@ func (p *printer) findings(entry *report.Entry) {
 	for i, finding := range entry.Findings {
 		title := string(finding.Severity) + " " + finding.ID
 		switch {
+		case slices.ContainsFunc(p.told, func(earlier report.Finding) bool { return earlier.Message == finding.Message }):
+			p.text(0, title+": as above", styleOf(finding.Severity)...)
 		case i > 0 && (p.detail >= bare || p.detail >= leadOnly && finding.Severity == report.Note):
 			folded = append(folded, finding.ID)
 		case finding.Severity == report.Note && p.detail != everything:
@@ -138,8 +152,10 @@ func (p *printer) findings(entry *report.Entry) {
 			p.text(0, title+": "+finding.Message, styleOf(finding.Severity)...)
 		default:
 			p.text(0, title, styleOf(finding.Severity)...)
-			// The verdict has said this much already.
-			message := strings.TrimSpace(strings.TrimPrefix(finding.Message, phrase.Sentence(entry.Cause)))
+			message := finding.Message
+			if i == 0 && finding.Severity != report.Note {
+				message = beyond(entry.Cause, message)
+			}
 			for _, text := range []string{message, finding.Advice} {
 				if text != "" {
 					p.hang("  ", 2, text)
@@ -150,9 +166,22 @@ func (p *printer) findings(entry *report.Entry) {
 			}
 		}
 	}
-	if len(folded) > 0 {
+	if p.told = append(p.told, entry.Findings...); len(folded) > 0 {
 		p.text(0, "also (-o wide): "+strings.Join(folded, ", "))
 	}
+}
+
+// beyond drops the sentences with which a message repeats the verdict, be it under a shorter name.
+func beyond(cause, message string) string {
+	for _, sentence := range strings.SplitAfter(phrase.Sentence(cause), ". ") {
+		first, rest, _ := strings.Cut(message, ". ")
+		sentence, first = strings.TrimRight(sentence, ". "), strings.TrimRight(first, ".")
+		if !strings.HasPrefix(sentence, first) && !strings.HasSuffix(first, sentence[len(sentence)*4/5:]) {
+			break
+		}
+		message = rest
+	}
+	return message
 }
 
 func (p *printer) timeline(moments []report.Moment) {
