@@ -185,7 +185,7 @@ func (c call) says() {
 // headline looks at the summary, of which the text's first line may be only the start.
 func (c call) headline() {
 	summary := c.entry().Summary
-	if summary == "" || !strings.HasPrefix(unwrap(c.page()), unwrap(summary)) {
+	if summary == "" || !strings.HasPrefix(timeless(c.page()), timeless(summary)) {
 		c.ts.Fatalf("the text does not begin with the summary %q", summary)
 	}
 	c.match(summary, c.words)
@@ -235,3 +235,8 @@ func (c call) match(text string, words []string) {
 }
 
 func unwrap(text string) string { return strings.Join(strings.Fields(text), " ") }
+
+var timeOrAge = regexp.MustCompile(`\d[\d:hm]*[Zhms]\b`)
+
+// timeless makes two runs comparable, between which a cluster's clock has moved on.
+func timeless(text string) string { return timeOrAge.ReplaceAllString(unwrap(text), "TIME") }
