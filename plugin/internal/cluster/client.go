@@ -9,9 +9,11 @@ import (
 	"fmt"
 	"net"
 	"net/http"
+	"net/http/httptrace"
 	"net/url"
 	"regexp"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -37,6 +39,8 @@ const (
 	essentialTimeout  = 30 * time.Second
 	sideTimeout       = 7 * time.Second
 	afterStallTimeout = time.Second
+	// loginTimeout comes before the others: a credential plugin may wait for its user in a browser.
+	loginTimeout = 3 * time.Minute
 )
 
 // Client talks to one API server.
@@ -98,11 +102,19 @@ type request struct {
 	protobuf bool
 	// essential reads get more time: without them there is little to explain.
 	essential bool
+	// backend names what answers, if other requests go there too. Once it has stalled they are not made.
+	backend string
 }
 
 func (c *Client) get(ctx context.Context, r request, timeout time.Duration) ([]byte, error) {
-	ctx, cancel := context.WithTimeout(ctx, cmp.Or(c.timeout, timeout))
-	defer cancel()
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	deadline := time.AfterFunc(cmp.Or(c.timeout, loginTimeout), func() { cancel(context.DeadlineExceeded) })
+	defer deadline.Stop()
+	if c.timeout == 0 {
+		loggedIn := sync.OnceFunc(func() { deadline.Reset(timeout) })
+		ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{GetConn: func(string) { loggedIn() }})
+	}
 	accept := "application/json"
 	if r.protobuf {
 		accept = "application/vnd.kubernetes.protobuf, " + accept
@@ -124,10 +136,12 @@ func (c *Client) get(ctx context.Context, r request, timeout time.Duration) ([]b
 	}()
 	select {
 	case a := <-answered:
-		return a.body, a.err
+		if a.err == nil || ctx.Err() == nil {
+			return a.body, a.err
+		}
 	case <-ctx.Done():
-		return nil, ctx.Err()
 	}
+	return nil, context.Cause(ctx)
 }
 
 // classify says why a read failed, in words without an address.
@@ -144,7 +158,7 @@ func (c *Client) classify(err error) (snapshot.Cause, string) {
 	switch _, malformed := errors.AsType[malformedError](err); {
 	case malformed:
 		return snapshot.Malformed, message
-	case errors.Is(err, context.DeadlineExceeded) || strings.Contains(message, "exceed context deadline"):
+	case errors.Is(err, context.DeadlineExceeded):
 		return snapshot.TimedOut, ""
 	case apierrors.IsForbidden(err):
 		// The server's message names the user, and adds nothing.

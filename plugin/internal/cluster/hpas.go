@@ -93,7 +93,7 @@ func (r *reader) followHPAs() {
 	r.spawn(func() { r.rollouts(targets) })
 	r.pods(targets, wide)
 	if slices.ContainsFunc(r.collector.Pods(), func(pod *corev1.Pod) bool { return unschedulable(pod) && r.anySelects(targets, pod) }) {
-		r.nodes(false)
+		r.nodes()
 	}
 }
 
@@ -177,6 +177,10 @@ func (r *reader) metric(object *autoscalingv2.HorizontalPodAutoscaler, spec auto
 	}
 	if err != nil {
 		answer.Gap = r.metricGap(source, object.Namespace, err)
+		// To RBAC a custom metric is one thing to get, and an external one a list.
+		if masked, _ := metricapi.SourceOf(answer.Metric); source.Group == metricapi.CustomGroup {
+			answer.Gap.Name = masked.Name
+		}
 	}
 	r.collector.Note(func(record *snapshot.Record) { record.MetricReads = append(record.MetricReads, answer) })
 	if source.Group == metricapi.ExternalGroup && len(answer.Values) == 0 && (answer.Gap == nil || answer.Gap.Cause != snapshot.TimedOut) {

@@ -74,7 +74,7 @@ func (c *Client) Read(ctx context.Context, q Query) (*snapshot.Snapshot, error) 
 		r.spawn(r.followWorkload)
 	}
 	if q.Nodes {
-		r.spawn(func() { r.nodes(true) })
+		r.spawn(r.nodes)
 	}
 	r.tasks.Wait()
 	if failure := r.panicked.Load(); failure != nil {

@@ -36,7 +36,7 @@ type session struct {
 	slots, metricSlots chan struct{}
 	reads              sync.Map
 	stalled            atomic.Bool
-	stalledGroups      sync.Map
+	stalledBackends    sync.Map
 	panicked           atomic.Pointer[string]
 }
 
@@ -81,16 +81,16 @@ func once[T any](s *session, key string, read func() T) T {
 
 // fetch makes one request within the bounds on concurrency and time.
 func (s *session) fetch(r request) ([]byte, error) {
-	slots, group := s.slots, ""
+	slots := s.slots
 	for _, metrics := range []string{metricapi.ResourceGroup, metricapi.CustomGroup, metricapi.ExternalGroup} {
 		if strings.HasPrefix(r.path, "/apis/"+metrics+"/") {
-			slots, group = s.metricSlots, metrics
+			slots, r.backend = s.metricSlots, metrics
 		}
 	}
 	slots <- struct{}{}
 	defer func() { <-slots }()
-	// A fleet has a request for each metric, and they would all wait for the same dead adapter.
-	if _, dead := s.stalledGroups.Load(group); dead {
+	// A fleet has a request for each metric or namespace, and they would all wait in turn.
+	if _, dead := s.stalledBackends.Load(r.backend); dead && !r.essential {
 		return nil, context.DeadlineExceeded
 	}
 	timeout := sideTimeout
@@ -101,8 +101,8 @@ func (s *session) fetch(r request) ([]byte, error) {
 	}
 	body, err := s.get(s.ctx, r, timeout)
 	if errors.Is(err, context.DeadlineExceeded) && !r.essential {
-		if s.stalled.Store(true); group != "" {
-			s.stalledGroups.Store(group, true)
+		if s.stalled.Store(true); r.backend != "" {
+			s.stalledBackends.Store(r.backend, true)
 		}
 	}
 	return body, err
@@ -130,6 +130,9 @@ func (r read) path() string {
 	return path.Join(root, r.kind.Plural, r.name)
 }
 
+// backend is the same for reads that differ only in their namespace, name or selector.
+func (r read) backend() string { return r.kind.Resource() + " " + r.purpose }
+
 // try makes a read and returns its gap, without recording it.
 func (s *session) try(r read) *snapshot.Gap {
 	if r.into == nil {
@@ -139,7 +142,7 @@ func (s *session) try(r read) *snapshot.Gap {
 		if r.name == "" {
 			return s.gap(r, s.list(r))
 		}
-		body, err := s.fetch(request{path: r.path(), essential: r.essential})
+		body, err := s.fetch(request{path: r.path(), essential: r.essential, backend: r.backend()})
 		if err == nil {
 			s.decodeJSON(r, body)
 		}
@@ -191,9 +194,9 @@ func (s *session) gap(r read, err error) *snapshot.Gap {
 func (s *session) list(r read) error {
 	decoded := func() {}
 	defer func() { decoded() }()
-	started := time.Now()
+	var firstPage time.Time
 	pages := pager.New(func(_ context.Context, options metav1.ListOptions) (runtime.Object, error) {
-		if !r.essential && s.timeout == 0 && time.Since(started) > sideTimeout {
+		if !r.essential && s.timeout == 0 && !firstPage.IsZero() && time.Since(firstPage) > sideTimeout {
 			return nil, context.DeadlineExceeded
 		}
 		query := url.Values{}
@@ -206,9 +209,12 @@ func (s *session) list(r read) error {
 			query.Set("limit", strconv.FormatInt(options.Limit, 10))
 		}
 		_, protobuf := wireKinds[r.kind]
-		body, err := s.fetch(request{path: r.path(), query: query, protobuf: protobuf, essential: r.essential})
+		body, err := s.fetch(request{path: r.path(), query: query, protobuf: protobuf, essential: r.essential, backend: r.backend()})
 		if err != nil {
 			return nil, err
+		}
+		if firstPage.IsZero() {
+			firstPage = time.Now()
 		}
 		page, err := splitPage(body)
 		if err != nil {

@@ -53,6 +53,10 @@ func (r *reader) discover(ref reference) (kinds.Kind, *snapshot.Gap) {
 	if known, builtIn := kinds.BuiltIn(ref.APIVersion, ref.Kind); builtIn {
 		return known, nil
 	}
+	// The commonest custom target is spared the round trip.
+	if ref.APIVersion == kinds.Rollout.APIVersion() && ref.Kind == kinds.Rollout.Name {
+		return kinds.Rollout, nil
+	}
 	found := once(r.session, "discover "+ref.Kind+"."+group, func() discovery {
 		kind, err := r.discoverIn(group, path.Base(ref.APIVersion), ref.Kind)
 		if kind.Plural == "" && group != "" {
@@ -172,7 +176,7 @@ func (r *reader) workloadsOfKind(wanted, all []target) {
 func (r *reader) scale(kind kinds.Kind, t target) {
 	of := read{kind: kind, namespace: t.namespace, name: t.Name}
 	once(r.session, of.path()+"/scale", func() bool {
-		body, err := r.fetch(request{path: of.path() + "/scale"})
+		body, err := r.fetch(request{path: of.path() + "/scale", backend: kind.Resource() + "/scale"})
 		scale := &autoscalingv1.Scale{}
 		if err == nil {
 			err = json.Unmarshal(body, scale)
@@ -232,7 +236,7 @@ func (r *reader) selected(targets []target, wide bool, lists ...read) {
 
 // wholeList lets one download of all pods serve the nodes' loads too.
 func (r *reader) wholeList(namespaces []string, list read) {
-	if list.kind == kinds.Pod && r.VPAs && r.Namespace == "" && r.allPods(true) == nil {
+	if list.kind == kinds.Pod && r.VPAs && r.Namespace == "" && r.allPods() == nil {
 		return
 	}
 	r.needIn(namespaces, list)

@@ -3,7 +3,6 @@ package cluster
 import (
 	"cmp"
 	"slices"
-	"strconv"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -56,7 +55,7 @@ func (r *reader) followVPAs() {
 		return
 	}
 	r.events(namespaces, "involvedObject.kind="+kinds.VPA.Name, "reason=InPlaceResizedByVPA")
-	r.spawn(func() { r.nodes(wide && r.Namespace == "") })
+	r.spawn(r.nodes)
 	if wide {
 		r.spawn(func() {
 			r.selected(targets, wide, read{kind: kinds.Pod, essential: true}, read{kind: kinds.ReplicaSet})
@@ -115,21 +114,32 @@ func (r *reader) components(keepAll bool) {
 	}
 }
 
-// nodes reads the nodes and what runs on them. The pods are kept only if the question is about all of them.
-func (r *reader) nodes(keepPods bool) {
+// nodes reads the nodes and what runs on them.
+func (r *reader) nodes() {
 	if !r.need(read{kind: kinds.Node, essential: r.Nodes}) {
 		return
 	}
 	r.spawn(func() { r.need(read{kind: kinds.DaemonSet}) })
-	if gap := r.allPods(keepPods && r.Namespace == ""); gap != nil {
+	if gap := r.loads(); gap != nil {
 		r.collector.AddGap(snapshot.Gap{Kind: kinds.NodeLoad, Resource: gap.Resource, Cause: gap.Cause, Message: gap.Message})
 	}
 }
 
-func (r *reader) allPods(keep bool) *snapshot.Gap {
-	return r.try(read{kind: kinds.Pod, essential: keep, purpose: "loads, kept: " + strconv.FormatBool(keep), into: func(object metav1.Object) {
-		if r.collector.AddLoad(object.(*corev1.Pod)); keep {
-			r.collector.Add(object)
+// loads sums the pods of each node. They are kept only if the question is about all
+// namespaces, and then the same download serves the targets.
+func (r *reader) loads() *snapshot.Gap {
+	if r.Namespace != "" {
+		return r.try(read{kind: kinds.Pod, purpose: "loads", into: func(object metav1.Object) { r.collector.AddLoad(object.(*corev1.Pod)) }})
+	}
+	return once(r.session, "loads", func() *snapshot.Gap {
+		gap := r.allPods()
+		if gap == nil {
+			for _, pod := range r.collector.Pods() {
+				r.collector.AddLoad(pod)
+			}
 		}
-	}})
+		return gap
+	})
 }
+
+func (r *reader) allPods() *snapshot.Gap { return r.try(read{kind: kinds.Pod, essential: true}) }
