@@ -30,7 +30,7 @@ var (
 	amounts = sets.New("requests", "limits", "allocatable", "overhead", "usage", "hard", "used")
 
 	plainValue = regexp.MustCompile(`^(?:|[-+]?[\d.]+(?:[numkMGTPE]|[KMGTPE]i|e[-+]?\d\d?|%)?|(?:[\d.]+[hms]+)+|\d{4}-\d\d-\d\dT[\d:.]+Z|true|false|\*|` +
-		`cpu|memory|default|kube-system|vpa-admission-controller|checkpoint|prometheus)$`)
+		`cpu|memory|default|kube-system|vpa-admission-controller)$`)
 	// wellKnownKey matches the labels and taints that the explanation goes by.
 	wellKnownKey = regexp.MustCompile(`^(?:(?:rollouts-)?pod-template-hash|metadata\.name|node\.kubernetes\.io/.*|scaledobject\.keda\.sh/name|ToBeDeletedByClusterAutoscaler|karpenter\.sh/disrupted)$`)
 	selectorWord = regexp.MustCompile(`[\w./-]+`)
@@ -130,7 +130,7 @@ func categoryOf(at place) category {
 		return machine
 	case at.key == "container" || at.key == "containerName" || at.key == "name" && strings.Contains(parent, "container") && parent != "containerresource":
 		return container
-	case at.key == "metric" || parent == "metric":
+	case at.key == "metric" || parent == "metric" || at.key == "name" && parent == "gap":
 		return metric
 	case at.key == "key":
 		return label

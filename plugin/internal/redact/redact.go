@@ -9,7 +9,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -98,19 +97,3 @@ func (r *Redactor) fresh(name string, as category, digits int) string {
 }
 
 func (r *Redactor) replace(name string, _ category) string { return r.Name(name) }
-
-var (
-	word = regexp.MustCompile(`[A-Za-z0-9](?:[\w.@*|%-]*[A-Za-z0-9])?`)
-	// wording is what the controllers and the scheduler say themselves.
-	wording = regexp.MustCompile(`^(?:[\w.-]*(?:k8s|kubernetes)\.io|(?:requests|limits)\.(?:cpu|memory)|pod-level|Spec\.M..Replicas|v\d\w*|e\.g)$`)
-)
-
-// message replaces the known names in free text, and whatever else looks like a name.
-func (r *Redactor) message(text string) string {
-	return word.ReplaceAllStringFunc(text, func(token string) string {
-		if r.aliases[token] == "" && !harmless(token) && !wording.MatchString(token) && strings.ContainsAny(token, "-._@0123456789") {
-			r.aliases[token] = r.fresh(token, value, 1)
-		}
-		return r.Name(token)
-	})
-}
