@@ -27,6 +27,8 @@ type watcher struct {
 	decisions map[string]string
 	watched   []snapshot.Watched
 	severity  report.Severity
+	// patchy is set if the last look had a read that went unanswered.
+	patchy bool
 }
 
 // watch polls. Metrics cannot be watched through the API, and a poll needs nothing
@@ -69,11 +71,14 @@ func (o *options) watch(ctx context.Context, interval time.Duration) error {
 func (w *watcher) observe(ctx context.Context, first bool) (*report.Report, *state, error) {
 	s, err := w.look(ctx, false)
 	if err != nil {
+		w.patchy = false
 		return nil, nil, err
 	}
-	// A server that goes away in the middle of a look leaves gaps that are no news of the autoscaler.
-	if at := slices.IndexFunc(s.snapshot.Gaps, func(gap snapshot.Gap) bool { return gap.Cause == snapshot.Unanswered }); at >= 0 && !first {
-		return nil, nil, errors.New("cannot read from the API server: " + s.snapshot.Gaps[at].Message)
+	// A server that goes away in the middle of a look leaves gaps that are no news of the
+	// autoscaler. Gaps that last are put up with, or one bad read would blind the watch.
+	gap, lasting := unanswered(s.snapshot), w.patchy || first
+	if w.patchy = gap != nil; w.patchy && !lasting {
+		return nil, nil, errors.New("cannot read from the API server: " + gap.Message)
 	}
 	// The last proposal may have stood until this moment.
 	for _, watched := range w.watched {
@@ -88,6 +93,20 @@ func (w *watcher) observe(ctx context.Context, first bool) (*report.Report, *sta
 	}
 	w.remember(result, s.snapshot.Now)
 	return result, s, nil
+}
+
+func unanswered(s *snapshot.Snapshot) *snapshot.Gap {
+	for _, gap := range s.Gaps {
+		if gap.Cause == snapshot.Unanswered {
+			return &gap
+		}
+	}
+	for _, read := range s.MetricReads {
+		if read.Gap != nil && read.Gap.Cause == snapshot.Unanswered {
+			return read.Gap
+		}
+	}
+	return nil
 }
 
 // longestWindow is the most that the API allows a stabilization window.
