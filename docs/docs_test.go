@@ -76,7 +76,7 @@ func TestShownReportsAreRealOutput(t *testing.T) {
 		keepCurrent(t, name, shown.ReplaceAllStringFunc(read(t, name), func(block string) string {
 			blocks++
 			match := shown.FindStringSubmatch(block)
-			return "```console\n" + match[1] + output(t, strings.Fields(match[2])...) + "```\n"
+			return "```console\n" + match[1] + output(t, strings.Fields(strings.ReplaceAll(match[2], "'", ""))...) + "```\n"
 		}))
 	}
 	if blocks == 0 {

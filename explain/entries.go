@@ -27,7 +27,7 @@ func (w *world) hpaCase(object *autoscalingv2.HorizontalPodAutoscaler) *hpa.Case
 	if w.today == nil {
 		return c
 	}
-	if stored, ok := find(w.today.index.In(object.Namespace).HPAs, object.Name); ok && w.index != w.today.index {
+	if stored, ok := w.today.index.In(object.Namespace).HPA(object.Name); ok && w.index != w.today.index {
 		// The controller's memory and the status come from the spec as it is today.
 		before := w.today.hpaCase(stored)
 		c.Memory, c.Object = before.Memory, stored
@@ -49,7 +49,7 @@ func (w *world) vpaCase(object *snapshot.VPA) *vpa.Case {
 	if w.today == nil {
 		return c
 	}
-	if stored, ok := find(w.today.index.In(object.Namespace).VPAs, object.Name); ok && w.index != w.today.index {
+	if stored, ok := w.today.index.In(object.Namespace).VPA(object.Name); ok && w.index != w.today.index {
 		c = c.Since(w.today.vpaCase(stored))
 	}
 	for _, change := range w.changes {
@@ -61,7 +61,7 @@ func (w *world) vpaCase(object *snapshot.VPA) *vpa.Case {
 }
 
 func (w *world) hpaEntry(name types.NamespacedName, changed *world) (entry *report.HPA, err error) {
-	object, ok := find(w.index.In(name.Namespace).HPAs, name.Name)
+	object, ok := w.index.In(name.Namespace).HPA(name.Name)
 	if !ok {
 		return nil, fmt.Errorf("the snapshot has no HPA %s", name)
 	}
@@ -137,7 +137,7 @@ func (w *world) vpaEntry(name types.NamespacedName, changed *world) (*report.VPA
 
 // vpaResult explains a VPA in this world. For a what-if, today is its real entry.
 func (w *world) vpaResult(name types.NamespacedName, today *report.Entry) (result *vpa.Result, err error) {
-	object, ok := find(w.index.In(name.Namespace).VPAs, name.Name)
+	object, ok := w.index.In(name.Namespace).VPA(name.Name)
 	if !ok {
 		return nil, fmt.Errorf("the snapshot has no VPA %s", name)
 	}
@@ -148,12 +148,10 @@ func (w *world) vpaResult(name types.NamespacedName, today *report.Entry) (resul
 	c := w.vpaCase(object)
 	*result = *c.Run()
 	causes := vpacauses.Find(c, result)
-	for _, horizontal := range c.Namespace.HPAs {
-		if ref := horizontal.Spec.ScaleTargetRef; ref.Kind == c.Target.Kind && ref.Name == c.Target.Name {
-			other := w.hpaCase(horizontal)
-			if cause, ok := interplay.Conflict(other, new(hpa.Run(other.Input)), c, result); ok {
-				causes = append(causes, cause.Calling("VPA "+name.Name, "it"))
-			}
+	for _, horizontal := range c.Namespace.HPAsOf(c.Target) {
+		other := w.hpaCase(horizontal)
+		if cause, ok := interplay.Conflict(other, new(hpa.Run(other.Input)), c, result); ok {
+			causes = append(causes, cause.Calling("VPA "+name.Name, "it"))
 		}
 	}
 	result.Namespace, result.Name = name.Namespace, name.Name

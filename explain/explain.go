@@ -8,7 +8,6 @@ import (
 	"slices"
 	"sync"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 
@@ -20,6 +19,8 @@ import (
 	"github.com/autoscale-explain/kubectl-autoscale-explain/explain/internal/whatif"
 	"github.com/autoscale-explain/kubectl-autoscale-explain/explain/report"
 	"github.com/autoscale-explain/kubectl-autoscale-explain/explain/snapshot"
+	"github.com/autoscale-explain/kubectl-autoscale-explain/internal/kinds"
+	"github.com/autoscale-explain/kubectl-autoscale-explain/internal/phrase"
 )
 
 // Question says what to explain.
@@ -60,10 +61,28 @@ func Explain(s *snapshot.Snapshot, q Question) (*report.Report, error) {
 		}
 		result.VPAs = append(result.VPAs, entry)
 	}
+	result.Gaps = slices.Concat(unlisted(s, kinds.HPA, q.HPAs), unlisted(s, kinds.VPA, q.VPAs))
 	if q.Workload != nil {
 		result.Workload = today.story(*q.Workload, result)
 	}
 	return result, changed.check(result)
+}
+
+// unlisted names the namespaces that a listing had to leave out, so that it does not pass for the whole cluster's.
+func unlisted(s *snapshot.Snapshot, kind kinds.Kind, listed []types.NamespacedName) []report.Gap {
+	namespaces := sets.New[string]()
+	var first *snapshot.Gap
+	for _, gap := range s.Gaps {
+		if gap.Kind == kind.Name && gap.Name == "" && gap.Namespace != "" && len(listed) > 0 &&
+			!slices.ContainsFunc(listed, func(name types.NamespacedName) bool { return name.Namespace == gap.Namespace }) {
+			namespaces.Insert(gap.Namespace)
+			gap.Namespace, first = "", cmp.Or(first, &gap)
+		}
+	}
+	if first == nil {
+		return nil
+	}
+	return []report.Gap{objects.Describe(first, kind.Plural+" in "+phrase.Names(sets.List(namespaces)), "they are missing from this list")}
 }
 
 // world is a snapshot ready to be asked, as it is or as a what-if has changed it.
@@ -97,13 +116,6 @@ func (w *world) source() report.Source {
 		source.Time = w.index.Now.UTC()
 	}
 	return source
-}
-
-func find[T metav1.Object](all []T, name string) (found T, ok bool) {
-	if at := slices.IndexFunc(all, func(object T) bool { return object.GetName() == name }); at >= 0 {
-		return all[at], true
-	}
-	return found, false
 }
 
 // isolate keeps one object that breaks the computation from spoiling a report on many.

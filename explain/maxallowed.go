@@ -69,7 +69,7 @@ func MaxAllowed(s *snapshot.Snapshot, vpas []types.NamespacedName, margin Margin
 		}
 	}
 	for _, name := range vpas {
-		if object, ok := find(w.index.In(name.Namespace).VPAs, name.Name); ok {
+		if object, ok := w.index.In(name.Namespace).VPA(name.Name); ok {
 			if affected := affect(w.vpaCase(object), result.MaxAllowed); affected.Message != "" {
 				result.VPAs = append(result.VPAs, affected)
 			}

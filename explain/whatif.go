@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 
@@ -81,17 +80,16 @@ func concerns(q Question, edits *snapshot.Snapshot, w *world) bool {
 				return true
 			}
 		}
-		return n.Workload(target) != nil || len(n.VPAsOf(target)) > 0 ||
-			slices.ContainsFunc(n.HPAs, func(h *autoscalingv2.HorizontalPodAutoscaler) bool { return h.Spec.ScaleTargetRef.Name == target.Name })
+		return n.Workload(target) != nil || len(n.VPAsOf(target))+len(n.HPAsOf(target)) > 0
 	}
 	return slices.ContainsFunc(q.HPAs, func(name types.NamespacedName) bool {
-		_, named := find(edited.In(name.Namespace).HPAs, name.Name)
-		object, ok := find(w.index.In(name.Namespace).HPAs, name.Name)
+		_, named := edited.In(name.Namespace).HPA(name.Name)
+		object, ok := w.index.In(name.Namespace).HPA(name.Name)
 		return named || ok && touches(name.Namespace, objects.Ref{Kind: object.Spec.ScaleTargetRef.Kind, Name: object.Spec.ScaleTargetRef.Name})
 	}) || slices.ContainsFunc(q.VPAs, func(name types.NamespacedName) bool {
 		n := edited.In(name.Namespace)
-		_, named := find(n.VPAs, name.Name)
-		object, ok := find(w.index.In(name.Namespace).VPAs, name.Name)
+		_, named := n.VPA(name.Name)
+		object, ok := w.index.In(name.Namespace).VPA(name.Name)
 		return named || len(n.LimitRanges)+len(n.Quotas) > 0 ||
 			ok && object.Spec.TargetRef != nil && touches(name.Namespace, objects.Ref{Kind: object.Spec.TargetRef.Kind, Name: object.Spec.TargetRef.Name})
 	})

@@ -45,7 +45,7 @@ func newOutput(format, colour string, out io.Writer) (output, error) {
 	standard.OutputFormat, standard.NamePrintFlags = &format, nil
 	var err error
 	if o.printer, err = standard.ToPrinter(); genericclioptions.IsNoCompatiblePrinterError(err) {
-		return o, fmt.Errorf("-o %q: it must be one of %s, kyaml, jsonpath=..., jsonpath-file=..., go-template=... or go-template-file=...", format, strings.Join(ownFormats, ", "))
+		return o, fmt.Errorf("-o %q: it must be one of %s, kyaml, jsonpath=TEMPLATE, go-template=TEMPLATE or their -file forms", format, strings.Join(ownFormats, ", "))
 	}
 	return o, err
 }

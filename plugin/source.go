@@ -149,34 +149,6 @@ func (o *options) reportSkipped(input *capture.Input, question explain.Question)
 	return nil
 }
 
-// noNamespace marks the edits that name none, until it is known which is meant.
-const noNamespace = "-"
-
-func (o *options) readEdits(files []string) (*snapshot.Snapshot, error) {
-	input, err := capture.Read(files, o.In, cmp.Or(o.selection.Namespace, noNamespace))
-	if err != nil {
-		return nil, fmt.Errorf("--what-if-file: %w", err)
-	}
-	for _, gap := range input.Gaps {
-		if gap.Cause == snapshot.Malformed {
-			return nil, fmt.Errorf("--what-if-file: %s %s is malformed: %s", gap.Kind, gap.Name, gap.Message)
-		}
-	}
-	return input.Snapshot, nil
-}
-
-// placeEdits puts manifests without a namespace into that of the first autoscaler.
-func (o *options) placeEdits(question explain.Question) *snapshot.Snapshot {
-	if asked := slices.Concat(question.HPAs, question.VPAs); o.edits != nil && len(asked) > 0 {
-		for _, object := range capture.Objects(o.edits) {
-			if object.GetNamespace() == noNamespace {
-				object.SetNamespace(asked[0].Namespace)
-			}
-		}
-	}
-	return o.edits
-}
-
 func subjectsOf(question explain.Question) capture.Subjects {
 	var subjects capture.Subjects
 	for _, name := range question.HPAs {

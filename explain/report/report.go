@@ -24,6 +24,8 @@ type Report struct {
 	Workload *Workload `json:"workload,omitempty"`
 	HPAs     []*HPA    `json:"hpas"`
 	VPAs     []*VPA    `json:"vpas"`
+	// Gaps are those of the listing itself: autoscalers that may be missing from it.
+	Gaps []Gap `json:"gaps,omitempty"`
 }
 
 // Source says where and when the input was read.

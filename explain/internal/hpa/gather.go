@@ -45,7 +45,7 @@ func Gather(index *objects.Index, controller Controller, object *autoscalingv2.H
 	c.ScaledToZero = c.Status.Condition("ScaledToZero").Status == corev1.ConditionTrue
 	c.resolveGates()
 	c.gatherTarget()
-	c.Gaps = append(c.Gaps, c.Namespace.Malformed()...)
+	c.Gaps = slices.Concat(c.Gaps, c.Namespace.Lesser(c.Target), c.Namespace.Malformed())
 	c.Readings = make([]Reading, len(c.Spec.Metrics))
 	if c.Scale == nil {
 		return c

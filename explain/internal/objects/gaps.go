@@ -40,6 +40,21 @@ func (n *Namespace) lacks(kind string) bool {
 	return false
 }
 
+// Lesser words the gaps around a target that cost detail, and never a number.
+func (n *Namespace) Lesser(t Target) []report.Gap {
+	var found []report.Gap
+	if gap := n.Gap(t.Kind, t.Name); gap != nil && t.Workload == nil && t.Scale != nil {
+		found = append(found, Describe(gap, t.String(), "its scale is used; its template, conditions and other writers are not known"))
+	}
+	if gap := n.Gap(kinds.Scale.Name, t.String()); gap != nil && t.Guessed {
+		found = append(found, Describe(gap, "the scale of "+t.String(), "its usual fields are used"))
+	}
+	if gap := n.Gap(kinds.ReplicaSet.Name, ""); gap != nil && (t.Kind == kinds.Deployment.Name || t.Kind == kinds.Rollout.Name) {
+		found = append(found, Describe(gap, "ReplicaSets", "the pods' owners are told by their names"))
+	}
+	return found
+}
+
 // Malformed lists the objects here that could not be decoded, worded for a report.
 func (n *Namespace) Malformed() []report.Gap {
 	var found []report.Gap

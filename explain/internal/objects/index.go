@@ -24,9 +24,9 @@ type Index struct {
 
 // Namespace holds the objects of one namespace.
 type Namespace struct {
-	Name          string
-	HPAs          []*autoscalingv2.HorizontalPodAutoscaler
-	VPAs          []*snapshot.VPA
+	Name string
+	HPAs []*autoscalingv2.HorizontalPodAutoscaler
+
 	ScaledObjects []*snapshot.ScaledObject
 	Workloads     []*snapshot.Workload
 	LimitRanges   []*corev1.LimitRange
@@ -44,6 +44,9 @@ type Namespace struct {
 	events      map[Ref][]*corev1.Event
 	checkpoints map[string][]*vpav1.VerticalPodAutoscalerCheckpoint
 	reads       map[string][]*snapshot.MetricRead
+	hpas        map[string]*autoscalingv2.HorizontalPodAutoscaler
+	hpasOf      map[Ref][]*autoscalingv2.HorizontalPodAutoscaler
+	vpas        map[string]*snapshot.VPA
 	vpasOf      map[Ref][]*snapshot.VPA
 	gaps        []snapshot.Gap
 	// selectedBy is built on first use: it is needed only where HPAs share a namespace.
@@ -60,14 +63,17 @@ type label struct{ key, value string }
 // New indexes a snapshot.
 func New(s *snapshot.Snapshot) *Index {
 	x := &Index{Snapshot: s, namespaces: map[string]*Namespace{}}
-	file(x, s.HPAs, func(n *Namespace, o *autoscalingv2.HorizontalPodAutoscaler) { n.HPAs = append(n.HPAs, o) })
+	file(x, s.HPAs, func(n *Namespace, o *autoscalingv2.HorizontalPodAutoscaler) {
+		n.HPAs, n.hpas[o.Name] = append(n.HPAs, o), o
+		add(&n.hpasOf, Ref{o.Spec.ScaleTargetRef.Kind, o.Spec.ScaleTargetRef.Name}, o)
+	})
 	file(x, s.ScaledObjects, func(n *Namespace, o *snapshot.ScaledObject) { n.ScaledObjects = append(n.ScaledObjects, o) })
 	file(x, s.LimitRanges, func(n *Namespace, o *corev1.LimitRange) { n.LimitRanges = append(n.LimitRanges, o) })
 	file(x, s.Quotas, func(n *Namespace, o *corev1.ResourceQuota) { n.Quotas = append(n.Quotas, o) })
 	file(x, s.Budgets, func(n *Namespace, o *policyv1.PodDisruptionBudget) { n.Budgets = append(n.Budgets, o) })
 	file(x, s.Scales, func(n *Namespace, o *autoscalingv1.Scale) { add(&n.scales, o.Name, o) })
 	file(x, s.VPAs, func(n *Namespace, o *snapshot.VPA) {
-		n.VPAs = append(n.VPAs, o)
+		n.vpas[o.Name] = o
 		if ref := o.Spec.TargetRef; ref != nil {
 			add(&n.vpasOf, Ref{ref.Kind, ref.Name}, o)
 		}
@@ -123,7 +129,10 @@ func add[K comparable, V any](m *map[K][]V, key K, value V) {
 func (x *Index) In(namespace string) *Namespace {
 	n := x.namespaces[namespace]
 	if n == nil {
-		n = &Namespace{Name: namespace, index: x, podsByName: map[string]*corev1.Pod{}, samples: map[string]*metricsv1.PodMetrics{}}
+		n = &Namespace{
+			Name: namespace, index: x, podsByName: map[string]*corev1.Pod{}, samples: map[string]*metricsv1.PodMetrics{},
+			hpas: map[string]*autoscalingv2.HorizontalPodAutoscaler{}, vpas: map[string]*snapshot.VPA{},
+		}
 		x.namespaces[namespace] = n
 	}
 	return n
@@ -142,6 +151,23 @@ func (n *Namespace) Checkpoints(vpa string) []*vpav1.VerticalPodAutoscalerCheckp
 
 // MetricReads returns the custom and external reads made for an HPA.
 func (n *Namespace) MetricReads(hpa string) []*snapshot.MetricRead { return n.reads[hpa] }
+
+// HPA looks one up by name.
+func (n *Namespace) HPA(name string) (*autoscalingv2.HorizontalPodAutoscaler, bool) {
+	object, ok := n.hpas[name]
+	return object, ok
+}
+
+// VPA looks one up by name.
+func (n *Namespace) VPA(name string) (*snapshot.VPA, bool) {
+	object, ok := n.vpas[name]
+	return object, ok
+}
+
+// HPAsOf returns the HPAs that target a workload.
+func (n *Namespace) HPAsOf(target Ref) []*autoscalingv2.HorizontalPodAutoscaler {
+	return n.hpasOf[target]
+}
 
 // VPAsOf returns the VPAs that target a workload.
 func (n *Namespace) VPAsOf(target Ref) []*snapshot.VPA { return n.vpasOf[target] }

@@ -5,17 +5,13 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/autoscaler/vertical-pod-autoscaler/pkg/admission-controller/resource/pod/recommendation"
 	vpav1 "k8s.io/autoscaler/vertical-pod-autoscaler/pkg/apis/autoscaling.k8s.io/v1"
 	vpautil "k8s.io/autoscaler/vertical-pod-autoscaler/pkg/utils/vpa"
-	"k8s.io/utils/ptr"
 
 	"github.com/autoscale-explain/kubectl-autoscale-explain/explain/internal/objects"
 	"github.com/autoscale-explain/kubectl-autoscale-explain/explain/report"
-	"github.com/autoscale-explain/kubectl-autoscale-explain/internal/controllerflags"
 	"github.com/autoscale-explain/kubectl-autoscale-explain/internal/kinds"
-	"github.com/autoscale-explain/kubectl-autoscale-explain/internal/phrase"
 )
 
 // ranges is a namespace's LimitRanges as the webhook combines them. It is upstream's
@@ -184,51 +180,4 @@ func patched(pod *corev1.Pod, policy *vpav1.PodResourcePolicy, processed *vpav1.
 		}
 	}
 	return pod
-}
-
-// boost raises the CPU of a starting pod. Upstream's code for it reads a process-wide
-// feature gate, so it is written out here.
-func (c *Case) boost(r *Result, incoming, pod *corev1.Pod) {
-	if !c.Admission.gateImplied(controllerflags.CPUStartupBoost) {
-		return
-	}
-	for i := range pod.Spec.Containers {
-		original, resources := incoming.Spec.Containers[i], &pod.Spec.Containers[i].Resources
-		policy := c.Policy(original.Name)
-		if c.switchedOff(original.Name) {
-			*resources = *original.Resources.DeepCopy()
-			continue
-		}
-		boost := ptr.Deref(cmp.Or(policy.StartupBoost, c.Object.Spec.StartupBoost), vpav1.StartupBoost{}).CPU
-		if boost == nil {
-			continue
-		}
-		millicores := resources.Requests.Cpu().MilliValue() * int64(ptr.Deref(boost.Factor, 1))
-		if boost.Type == vpav1.QuantityStartupBoostType && boost.Quantity != nil {
-			millicores = resources.Requests.Cpu().MilliValue() + boost.Quantity.MilliValue()
-		}
-		if most := c.Admission.MaxCPUBoost.MilliValue(); most > 0 {
-			millicores = min(millicores, most)
-		}
-		requestsOnly := ptr.Deref(policy.ControlledValues, "") == vpav1.ContainerControlledValuesRequestsOnly
-		if limit, ok := original.Resources.Limits[corev1.ResourceCPU]; ok && requestsOnly && millicores > limit.MilliValue() {
-			millicores = max(limit.MilliValue()-1, min(limit.MilliValue(), 1))
-		}
-		request := *resource.NewMilliQuantity(millicores, resource.DecimalSI)
-		kinds.Set(&resources.Requests, corev1.ResourceCPU, request)
-		limits, _ := vpautil.GetProportionalLimit(original.Resources.Limits, original.Resources.Requests, corev1.ResourceList{corev1.ResourceCPU: request}, nil)
-		if limit, ok := limits[corev1.ResourceCPU]; ok && !requestsOnly {
-			kinds.Set(&resources.Limits, corev1.ResourceCPU, limit)
-		}
-		if container := r.Container(original.Name); container != nil && len(container.Steps) > 0 {
-			after := container.Steps[len(container.Steps)-1].After.DeepCopy()
-			kinds.Set(&after, corev1.ResourceCPU, request)
-			record(container, report.StageBoost, "startup boost", after).Note = "until Ready for " + phrase.Duration(c.boostDuration(original.Name))
-		}
-	}
-}
-
-// Settled is the pod that this VPA gives once a startup boost is over.
-func (c *Case) Settled(r *Result) *corev1.Pod {
-	return c.mutate(&Result{Recommendation: r.Recommendation}, false)
 }

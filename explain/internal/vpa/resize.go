@@ -8,10 +8,8 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	vpav1 "k8s.io/autoscaler/vertical-pod-autoscaler/pkg/apis/autoscaling.k8s.io/v1"
-	"k8s.io/autoscaler/vertical-pod-autoscaler/pkg/utils/annotations"
 	resourcehelpers "k8s.io/autoscaler/vertical-pod-autoscaler/pkg/utils/resources"
 	podresources "k8s.io/component-helpers/resource"
-	"k8s.io/utils/ptr"
 
 	"github.com/autoscale-explain/kubectl-autoscale-explain/explain/internal/objects"
 	"github.com/autoscale-explain/kubectl-autoscale-explain/explain/internal/release"
@@ -106,43 +104,6 @@ func (c *Case) patchedAgain(next *candidate, state resizeState) bool {
 		}
 	}
 	return false
-}
-
-// unboost handles a pod that still has its startup boost. A worker of its own resizes it
-// once the boost has run out, in every mode, and spends none of the loop's tolerance.
-func (c *Case) unboost(next *candidate, group *group) {
-	next.record.Reason = "its startup boost has not run out"
-	ready := objects.Condition(next.pod, corev1.PodReady)
-	if ready == nil || ready.Status != corev1.ConditionTrue || !slices.ContainsFunc(next.pod.Spec.Containers, func(container corev1.Container) bool {
-		_, boosted := next.pod.Annotations[annotations.GetStartupCPUBoostAnnotationKey(container.Name)]
-		duration := c.boostDuration(container.Name)
-		return boosted && (duration == 0 || c.Now.Sub(ready.LastTransitionTime.Time) > duration)
-	}) {
-		return
-	}
-	next.record.Update, next.record.Reason = report.Wait, "its startup boost has run out"
-	switch state, idle := c.resizeState(next.pod), c.Updater.Idle(c.Object.Namespace); {
-	case idle != "":
-		next.stop(report.GateUpdater, "the updater "+idle)
-	case state.message != "":
-		next.pace(report.GateResize, state.message)
-	case group.skipped != "":
-		next.stop(report.GateMinReplicas, group.skipped)
-	case !group.disruptable():
-		group.hold(next)
-	default:
-		next.record.Update = report.Resize
-	}
-}
-
-func (c *Case) boostDuration(container string) time.Duration {
-	var seconds int32
-	for _, boost := range []*vpav1.StartupBoost{c.Object.Spec.StartupBoost, c.Policy(container).StartupBoost} {
-		if boost != nil && boost.CPU != nil {
-			seconds = ptr.Deref(boost.CPU.DurationSeconds, seconds)
-		}
-	}
-	return time.Duration(seconds) * time.Second
 }
 
 func restartsOnResize(pod *corev1.Pod) bool {

@@ -1,24 +1,16 @@
 package vpa
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
-	"time"
 
-	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	vpav1 "k8s.io/autoscaler/vertical-pod-autoscaler/pkg/apis/autoscaling.k8s.io/v1"
 	vpautil "k8s.io/autoscaler/vertical-pod-autoscaler/pkg/utils/vpa"
-	"k8s.io/utils/ptr"
 
 	"github.com/autoscale-explain/kubectl-autoscale-explain/explain/internal/objects"
 	"github.com/autoscale-explain/kubectl-autoscale-explain/explain/report"
-	"github.com/autoscale-explain/kubectl-autoscale-explain/explain/snapshot"
 	"github.com/autoscale-explain/kubectl-autoscale-explain/internal/controllerflags"
-	"github.com/autoscale-explain/kubectl-autoscale-explain/internal/kinds"
-	"github.com/autoscale-explain/kubectl-autoscale-explain/internal/phrase"
 )
 
 // update plays the updater's next loop.
@@ -79,36 +71,6 @@ func (c *Case) unwatched(r *Result) string {
 	}
 	if len(r.Recommendation.ContainerRecommendations) == 0 {
 		return "there is no recommendation"
-	}
-	return ""
-}
-
-// staleLease says why the updater takes the webhook for dead. Where the components are
-// not visible, a Lease that is missing proves nothing.
-func (c *Case) staleLease() string {
-	updater, index := c.Updater, c.Namespace.Cluster()
-	namespace := cmp.Or(updater.LeaseNamespace, ptr.Deref(updater.Found, snapshot.Component{}).Namespace)
-	if !updater.UsesLease {
-		return ""
-	}
-	var newest *coordinationv1.Lease
-	renewed := func(lease *coordinationv1.Lease) time.Time {
-		if at := lease.Spec.RenewTime; at != nil && at.After(lease.CreationTimestamp.Time) {
-			return at.Time
-		}
-		return lease.CreationTimestamp.Time
-	}
-	for _, lease := range index.Leases {
-		expected := namespace == "" || lease.Namespace == namespace || lease.Namespace == metav1.NamespaceSystem
-		if lease.Name == updater.LeaseName && expected && (newest == nil || renewed(lease).After(renewed(newest))) {
-			newest = lease
-		}
-	}
-	switch {
-	case newest != nil && c.Now.Sub(renewed(newest)) > updater.LeaseTimeout:
-		return fmt.Sprintf("the webhook's Lease %s/%s was last renewed %s ago", newest.Namespace, newest.Name, phrase.Duration(c.Now.Sub(renewed(newest))))
-	case newest == nil && updater.Found != nil && !index.Dump && index.In(namespace).Gap(kinds.Lease.Name, updater.LeaseName) == nil:
-		return fmt.Sprintf("the webhook's Lease %s/%s does not exist", namespace, updater.LeaseName)
 	}
 	return ""
 }

@@ -132,11 +132,15 @@ func (l *loader) readStream(stream io.Reader, size int64) error {
 	if text.Len() > SizeLimit {
 		return errTooLarge
 	}
+	l.lists, l.hpaNamespaces = nil, sets.New[string]()
+	defer l.keepValues()
+	// The decoder below would copy a large dump twice, and take a bare array for YAML.
+	if whole := bytes.TrimSpace(text.Bytes()); json.Valid(whole) {
+		return l.take(whole, metav1.TypeMeta{}, 0)
+	}
 	if err := refuseAliasBomb(text.Bytes()); err != nil {
 		return err
 	}
-	l.lists, l.hpaNamespaces = nil, sets.New[string]()
-	defer l.keepValues()
 	documents := utilyaml.NewYAMLOrJSONDecoder(text, 4096)
 	for n := 1; ; n++ {
 		var document json.RawMessage

@@ -13,7 +13,6 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/autoscale-explain/kubectl-autoscale-explain/explain/report"
-	"github.com/autoscale-explain/kubectl-autoscale-explain/internal/catalog"
 	"github.com/autoscale-explain/kubectl-autoscale-explain/plugin/internal/untrusted"
 )
 
@@ -108,24 +107,4 @@ func YAML[T Result](result T) ([]byte, error) {
 func WatchLine(at time.Time, entry *report.Entry, colour bool) string {
 	p := page{colour: colour}
 	return at.UTC().Format(time.RFC3339) + " " + p.paint(untrusted.ASCII(entry.Summary), styleOf(entry.Severity)...) + "\n"
-}
-
-// Findings lists every finding on a line.
-func Findings() string {
-	p, t := &page{}, table{header: []string{"ID", "HOLDS WHEN"}, oneLine: true}
-	for _, entry := range catalog.All() {
-		t.add(string(entry.ID), entry.Holds)
-	}
-	p.table(0, t)
-	return p.String()
-}
-
-// Finding is the long help of one.
-func Finding(entry catalog.Entry) string {
-	p := &page{}
-	for _, paragraph := range []string{fmt.Sprintf("%s holds when %s.", entry.ID, entry.Holds), entry.Background, "What to do: " + entry.Remedy} {
-		p.gap()
-		p.hang("", 0, paragraph)
-	}
-	return p.String()
 }

@@ -76,6 +76,9 @@ func list(p *page, r *report.Report, wide bool) {
 	}
 	shown := func(l line) *report.Entry { return cmp.Or(l.whatIf, l.today) }
 	slices.SortStableFunc(lines, func(a, b line) int { return shown(b).Severity.Rank() - shown(a).Severity.Rank() })
+	for _, gap := range r.Gaps {
+		p.text(0, "Not read: "+gap.Message)
+	}
 	shared := sharedCauses(p, lines)
 	for _, l := range lines {
 		entry, cells := shown(l), l.numbers

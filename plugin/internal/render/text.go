@@ -136,54 +136,6 @@ func stamp(source report.Source, more string) string {
 	return strings.Join(parts, ", ")
 }
 
-func (p *printer) findings(entry *report.Entry) {
-	p.gap()
-	var folded []string
-	for i, finding := range entry.Findings {
-		title := string(finding.Severity) + " " + finding.ID
-		switch {
-		case slices.ContainsFunc(p.told, func(earlier report.Finding) bool { return earlier.Message == finding.Message }):
-			p.text(0, title+": as above", styleOf(finding.Severity)...)
-		case i > 0 && (p.detail >= bare || p.detail >= leadOnly && finding.Severity == report.Note):
-			folded = append(folded, finding.ID)
-		case finding.Severity == report.Note && p.detail != everything:
-			p.text(0, title+": "+finding.Message)
-		case i > 0 && p.detail >= leadOnly:
-			p.text(0, title+": "+finding.Message, styleOf(finding.Severity)...)
-		default:
-			p.text(0, title, styleOf(finding.Severity)...)
-			message := finding.Message
-			if i == 0 && finding.Severity != report.Note {
-				message = beyond(entry.Cause, message)
-			}
-			for _, text := range []string{message, finding.Advice} {
-				if text != "" {
-					p.hang("  ", 2, text)
-				}
-			}
-			if finding.Command != "" {
-				p.command(4, finding.Command)
-			}
-		}
-	}
-	if p.told = append(p.told, entry.Findings...); len(folded) > 0 {
-		p.text(0, "also (-o wide): "+strings.Join(folded, ", "))
-	}
-}
-
-// beyond drops the sentences with which a message repeats the verdict, be it under a shorter name.
-func beyond(cause, message string) string {
-	for _, sentence := range strings.SplitAfter(phrase.Sentence(cause), ". ") {
-		first, rest, _ := strings.Cut(message, ". ")
-		sentence, first = strings.TrimRight(sentence, ". "), strings.TrimRight(first, ".")
-		if !strings.HasPrefix(sentence, first) && !strings.HasSuffix(first, sentence[len(sentence)*4/5:]) {
-			break
-		}
-		message = rest
-	}
-	return message
-}
-
 func (p *printer) timeline(moments []report.Moment) {
 	most := map[detail]int{everything: len(moments), usual: 4, fewerRows: 2}[p.detail]
 	if moments = moments[max(len(moments)-most, 0):]; len(moments) == 0 {
