@@ -68,7 +68,11 @@ func (c *hpaCase) choosePodSpec() {
 
 func (c *hpaCase) setPodLevelRequests(spec *corev1.PodSpec) {
 	spec.Resources = &corev1.ResourceRequirements{Requests: corev1.ResourceList{}}
-	for _, name := range oneOf(c.dice, bothResources, bothResources[:1], bothResources[1:]) {
+	names := oneOf(c.dice, bothResources, bothResources[:1], bothResources[1:])
+	if c.run.minor() < 34 {
+		names = bothResources // Older API servers take a resource that is left out for a request of zero.
+	}
+	for _, name := range names {
 		// It may not be less than the containers need.
 		total := c.requests()[name]
 		for _, each := range slices.Concat(spec.Containers, spec.InitContainers) {

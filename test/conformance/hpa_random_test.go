@@ -1,12 +1,17 @@
 package conformance
 
 import (
+	"context"
 	"fmt"
 	"strings"
 	"sync/atomic"
 	"testing"
 
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/watch"
+	"k8s.io/client-go/tools/cache"
+	watchtools "k8s.io/client-go/tools/watch"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/autoscale-explain/kubectl-autoscale-explain/test/testcluster"
@@ -67,29 +72,43 @@ func createHPACases(t *testing.T, cluster *testcluster.Cluster, run hpaRun) []*h
 // watch to see that, because later passes start from the count that the first one set.
 func firstPasses(t *testing.T, cluster *testcluster.Cluster, run hpaRun) map[string]*autoscalingv2.HorizontalPodAutoscaler {
 	t.Helper()
-	changes, err := cluster.Client.Watch(t.Context(), &autoscalingv2.HorizontalPodAutoscalerList{})
-	must(t, err)
+	changes := watchHPAs(t, cluster)
 	defer changes.Stop()
 	controller, err := cluster.StartControllerManager(run.controllerArgs()...)
 	must(t, err)
 	defer controller.Stop()
 
 	first := map[string]*autoscalingv2.HorizontalPodAutoscaler{}
-	var complete atomic.Bool
+	var seen atomic.Int64
 	go func() {
 		for change := range changes.ResultChan() {
 			hpa, ok := change.Object.(*autoscalingv2.HorizontalPodAutoscaler)
 			if ok && len(hpa.Status.Conditions) > 0 && first[hpa.Name] == nil {
 				first[hpa.Name] = hpa
-			}
-			if len(first) == run.cases {
-				complete.Store(true)
-				return
+				seen.Add(1)
 			}
 		}
 	}()
-	must(t, controller.Await(t.Context(), "a status on every HPA", func() (bool, error) { return complete.Load(), nil }))
+	// Waiting for each in turn asks for progress, not for a time in which all must be done.
+	for count := range int64(run.cases) {
+		what := fmt.Sprintf("the status of HPA %d of %d", count+1, run.cases)
+		must(t, controller.Await(t.Context(), what, func() (bool, error) { return seen.Load() > count, nil }))
+	}
 	return first
+}
+
+// watchHPAs resumes where it left off, since the API server drops a watcher that falls behind.
+func watchHPAs(t *testing.T, cluster *testcluster.Cluster) watch.Interface {
+	t.Helper()
+	var hpas autoscalingv2.HorizontalPodAutoscalerList
+	must(t, cluster.Client.List(t.Context(), &hpas))
+	changes, err := watchtools.NewRetryWatcherWithContext(t.Context(), hpas.ResourceVersion, &cache.ListWatch{
+		WatchFuncWithContext: func(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
+			return cluster.Client.Watch(ctx, &hpas, &client.ListOptions{Raw: &options})
+		},
+	})
+	must(t, err)
+	return changes
 }
 
 func compareFirstPass(run hpaRun, predicted hpaEntry, hpa *autoscalingv2.HorizontalPodAutoscaler) differences {

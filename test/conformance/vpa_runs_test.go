@@ -34,7 +34,8 @@ var vpaRuns = []vpaRun{
 		corners:   []corner{"startup boost", "integer CPU annotation", "capped by the global maximum"},
 	},
 	{
-		name: "other estimates and thresholds",
+		name:         "other estimates and thresholds",
+		featureGates: "InPlace=false",
 		recommender: []string{
 			"recommendation-margin-fraction=0.05", "target-cpu-percentile=0.8", "target-memory-percentile=0.95",
 			"recommendation-lower-bound-cpu-percentile=0.3", "recommendation-upper-bound-memory-percentile=0.99",

@@ -1,6 +1,7 @@
 package conformance
 
 import (
+	"io"
 	"maps"
 	"net/http"
 	"net/http/httptest"
@@ -19,7 +20,7 @@ type updates struct {
 }
 
 // updaterLog sits between the updater and the API server. Every loop begins by reading the
-// webhook's Lease, so refusing the second read both ends the updater's work and says that it has.
+// webhook's Lease, so refusing all later reads keeps the updater to one loop.
 type updaterLog struct {
 	mu          sync.Mutex
 	loops       int
@@ -33,15 +34,18 @@ func firstUpdaterLoop(t *testing.T, cluster *testcluster.Cluster, run vpaRun) ma
 	proxy, err := cluster.StartProxy(cluster.User)
 	must(t, err)
 	proxy.SetHook(log.record)
-	// The interval is also the loop's deadline, and several times what a loop needs.
-	flags := append(run.args("--", run.updater...), "--kubeconfig="+proxy.Kubeconfig, "--updater-interval=15s")
+	port, err := testcluster.FreePort()
+	must(t, err)
+	address := "127.0.0.1:" + port
+	// The updater idles for one interval first, but a short one will not do: it is also the loop's
+	// deadline, which a busy machine would run into.
+	flags := append(run.args("--", run.updater...),
+		"--kubeconfig="+proxy.Kubeconfig, "--address="+address, "--updater-interval=1m")
 	updater, err := cluster.StartUpdater(flags...)
 	must(t, err)
 	defer updater.Stop()
-	must(t, updater.Await(t.Context(), "the updater's second loop", func() (bool, error) {
-		log.mu.Lock()
-		defer log.mu.Unlock()
-		return log.loops > 1, nil
+	must(t, updater.Await(t.Context(), "the end of the updater's loop", func() (bool, error) {
+		return log.begun() && loopHasEnded(address), nil
 	}))
 	if strings.Contains(updater.Log(), "rate limiter wait failed") {
 		t.Fatal("the machine is too busy: the updater's loop ran into its deadline")
@@ -49,6 +53,23 @@ func firstUpdaterLoop(t *testing.T, cluster *testcluster.Cluster, run vpaRun) ma
 	log.mu.Lock()
 	defer log.mu.Unlock()
 	return maps.Clone(log.byNamespace)
+}
+
+// loopHasEnded asks the updater's own metrics, which time each loop as it ends.
+func loopHasEnded(address string) bool {
+	answer, err := http.Get("http://" + address + "/metrics")
+	if err != nil {
+		return false
+	}
+	defer func() { _ = answer.Body.Close() }()
+	text, err := io.ReadAll(answer.Body)
+	return err == nil && strings.Contains(string(text), `vpa_updater_execution_latency_seconds_count{step="total"}`)
+}
+
+func (l *updaterLog) begun() bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.loops > 0
 }
 
 func (l *updaterLog) record(w http.ResponseWriter, r *http.Request, upstream http.Handler) {

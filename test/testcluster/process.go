@@ -128,7 +128,8 @@ func tail(path string) string {
 	return string(text[max(0, len(text)-3000):])
 }
 
-func freePort() (string, error) {
+// FreePort returns a loopback port on which nothing listens at the moment.
+func FreePort() (string, error) {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		return "", err

@@ -45,7 +45,7 @@ func (c *Cluster) StartAdmissionController(ctx context.Context, flags ...string)
 	if err != nil {
 		return nil, err
 	}
-	port, err := freePort()
+	port, err := FreePort()
 	if err != nil {
 		return nil, err
 	}
