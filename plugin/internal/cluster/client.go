@@ -37,7 +37,7 @@ const (
 // stalled, the others get only a moment, which keeps the total cost of stalls under 10 s.
 const (
 	essentialTimeout  = 30 * time.Second
-	sideTimeout       = 7 * time.Second
+	sideTimeout       = 6 * time.Second
 	afterStallTimeout = time.Second
 	// loginTimeout comes before the others: a credential plugin may wait for its user in a browser.
 	loginTimeout = 3 * time.Minute
