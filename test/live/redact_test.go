@@ -122,6 +122,7 @@ func TestRedactionCoversEveryCommand(t *testing.T) {
 // message holds.
 const wordsScene = `
 name: prometheus
+scaledBy: prometheus-operator
 containers: [{name: metrics, cpu: "1"}, {name: request}, {name: found}]
 pods: [{count: 2, cpu: 500m}]
 hpa:

@@ -23,7 +23,7 @@ type walker struct {
 var (
 	// vocabulary holds the keys whose values are Kubernetes' own words.
 	vocabulary = sets.New("apiVersion", "kind", "type", "status", "phase", "reason", "operator", "effect", "mode", "updateMode", "controlledValues",
-		"changeRequirement", "selectPolicy", "restartPolicy", "scopes", "scopeName", "unhealthyPodEvictionPolicy", "operation", "subresource", "manager",
+		"changeRequirement", "selectPolicy", "restartPolicy", "scopes", "scopeName", "unhealthyPodEvictionPolicy", "operation", "subresource",
 		"fieldsType", "role", "cause", "resource", "group", "version", "serverVersion", "kubernetesVersion", "pluginVersion")
 	labelSets = sets.New("labels", "matchLabels", "nodeSelector", "selector")
 	// amounts holds the keys of resource lists, whose own keys may name a vendor's device.
@@ -33,6 +33,8 @@ var (
 		`cpu|memory|default|kube-system|vpa-admission-controller)$`)
 	// wellKnownKey matches the labels and taints that the explanation goes by.
 	wellKnownKey = regexp.MustCompile(`^(?:(?:rollouts-)?pod-template-hash|metadata\.name|node\.kubernetes\.io/.*|scaledobject\.keda\.sh/name|ToBeDeletedByClusterAutoscaler|karpenter\.sh/disrupted)$`)
+	// knownManager matches the usual writers. Any other may be named after its workload.
+	knownManager = regexp.MustCompile(`^(?:kubectl|kube-controller-manager|hyperkube|k3s|horizontal-pod-autoscaler|vpa-recommender|keda|helm|argocd-|kustomize-controller|Terraform)`)
 	selectorWord = regexp.MustCompile(`[\w./-]+`)
 )
 
@@ -107,7 +109,7 @@ func (w walker) list(text string, as category) string {
 
 func (w walker) leaf(text string, at place) string {
 	switch {
-	case vocabulary.Has(at.key):
+	case vocabulary.Has(at.key), at.key == "manager" && knownManager.MatchString(text):
 		return text
 	case at.key == "message":
 		return w.text(text)
