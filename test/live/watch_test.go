@@ -27,9 +27,10 @@ func setJobs(cluster *testcluster.Cluster, namespace string, jobs int64) {
 	cluster.Metrics.SetExternal(testcluster.ExternalValue{Namespace: namespace, Metric: "jobs", Value: *resource.NewQuantity(jobs, resource.DecimalSI)})
 }
 
-// awaitLooks waits until a watch has begun so many more looks, and so has finished one less.
-func awaitLooks(t *testing.T, proxy *testcluster.Proxy, looks int) {
+// awaitLooks waits until a watch has made two whole looks, which the start of a third shows.
+func awaitLooks(t *testing.T, proxy *testcluster.Proxy) {
 	t.Helper()
+	looks := 3
 	proxy.TakeRequests()
 	must(t, testcluster.Await(guarded(t), "more looks", func() (bool, error) {
 		for _, request := range proxy.TakeRequests() {
@@ -64,10 +65,10 @@ func testLines(t *testing.T, cluster *testcluster.Cluster, namespace string) {
 
 	// Within the tolerance, this changes no decision.
 	setJobs(cluster, namespace, 41)
-	awaitLooks(t, proxy, 3)
+	awaitLooks(t, proxy)
 	setJobs(cluster, namespace, 60)
 	contains(t, watch.next(), "from 4 to 6")
-	awaitLooks(t, proxy, 3)
+	awaitLooks(t, proxy)
 	same(t, "the end", testcluster.Result{}, watch.interrupt())
 }
 
@@ -86,7 +87,7 @@ func testSaving(t *testing.T, cluster *testcluster.Cluster, namespace string) {
 
 	// This still asks for 6, so the file must keep the 60.
 	setJobs(cluster, namespace, 59)
-	awaitLooks(t, proxy, 3)
+	awaitLooks(t, proxy)
 	same(t, "the end", testcluster.Result{}, watch.interrupt())
 	same(t, "the replay", changed, explainHPA(t, cluster.User, "-f", saved))
 }
@@ -102,7 +103,7 @@ func testPassingGaps(t *testing.T, cluster *testcluster.Cluster, namespace strin
 		hangUp(w, r, upstream)
 	}))
 	contains(t, watch.nextWarning(), "still watching")
-	awaitLooks(t, proxy, 3)
+	awaitLooks(t, proxy)
 
 	proxy.SetHook(on("/events", hangUp))
 	setJobs(cluster, namespace, 60)
