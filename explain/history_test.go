@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -61,6 +62,31 @@ func TestTheControllersMemoryIsBoundedFromStatusAndEvents(t *testing.T) {
 		if entry := test.scene.explain(t, "1.34"); *entry.DesiredReplicas != test.desired || entry.Inferred != test.inferred {
 			t.Errorf("%s: %d (inferred: %t), want %d (%t)", name, *entry.DesiredReplicas, entry.Inferred, test.desired, test.inferred)
 		}
+	}
+}
+
+// reporting gives the status a utilization, in a dump that has no samples.
+func (s *scene) reporting(percent int32) *scene {
+	s.Dump, s.hpa.Status.CurrentMetrics = true, []autoscalingv2.MetricStatus{{Type: autoscalingv2.ResourceMetricSourceType, Resource: &autoscalingv2.ResourceMetricStatus{
+		Name: corev1.ResourceCPU, Current: autoscalingv2.MetricValueStatus{AverageUtilization: &percent},
+	}}}
+	return s
+}
+
+func TestWithoutSamplesTheStatusIsNotContradicted(t *testing.T) {
+	// 65% of 50% over 9 pods would ask for 12. With 2 idle stand-ins it is 50%, and with 1 still 57%.
+	entry := newScene(9, utilization(50)).pods(9, "").lastPass(9, "ReadyForNewScale", "DesiredWithinRange", nil).reporting(65).explain(t, "1.34")
+	if *entry.DesiredReplicas != 9 || !strings.Contains(strings.Join(entry.Notes, " "), "at least 2 live pods") {
+		t.Errorf("%s %v", entry.Summary, entry.Notes)
+	}
+}
+
+func TestWithoutSamplesAVPAStillMovesTheUtilization(t *testing.T) {
+	s := newScene(4, utilization(50)).pods(4, "").recommending(cpu("500m"), vpav1.ContainerResourcePolicy{})
+	entry := s.lastPass(4, "ReadyForNewScale", "DesiredWithinRange", nil).reporting(50).explain(t, "1.34")
+	// Half the request doubles the utilization.
+	if !strings.Contains(entry.Summary, "100%, not 50%, and ask for 8") {
+		t.Error(entry.Summary)
 	}
 }
 

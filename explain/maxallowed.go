@@ -45,7 +45,7 @@ func MaxAllowed(s *snapshot.Snapshot, vpas []types.NamespacedName, margin Margin
 	if margin.Fixed != nil {
 		result.Margin = phrase.Resources(margin.Fixed)
 	}
-	largest := result.Pools[max(slices.IndexFunc(result.Pools, func(pool report.Pool) bool { return !pool.Tainted }), 0)]
+	largest := largestPool(result.Pools)
 	result.Pool, result.MaxAllowed = largest.Name, largest.LargestPod
 	for _, name := range vpa.Resources {
 		value := result.MaxAllowed[name]
@@ -79,8 +79,18 @@ func MaxAllowed(s *snapshot.Snapshot, vpas []types.NamespacedName, margin Margin
 	return result, nil
 }
 
-// pools groups the nodes, largest pod first. Memory decides the order, as a pod cannot be
-// throttled into less of it.
+// largestPool picks among those that ordinary pods can run on. Memory decides, as a pod
+// cannot be throttled into less of it, but a tenth of it is given up for more CPU.
+func largestPool(pools []report.Pool) report.Pool {
+	if open := objects.Filter(pools, func(pool report.Pool) bool { return !pool.Tainted }); len(open) > 0 {
+		pools = open
+	}
+	most := fit.SizeOf(pools[0].LargestPod).Memory
+	pools = objects.Filter(pools, func(pool report.Pool) bool { return fit.SizeOf(pool.LargestPod).Memory >= most-most/10 })
+	return slices.MaxFunc(pools, func(a, b report.Pool) int { return a.LargestPod.Cpu().Cmp(*b.LargestPod.Cpu()) })
+}
+
+// pools groups the nodes, the most memory first.
 func pools(nodes []fit.Node, margin Margin, poolLabel string) []report.Pool {
 	keys := kinds.PoolLabels
 	if poolLabel != "" {
@@ -99,7 +109,7 @@ func pools(nodes []fit.Node, margin Margin, poolLabel string) []report.Pool {
 		kept := fit.Size{CPU: int64(math.Ceil(float64(node.Allocatable.CPU) * margin.Share)), Memory: int64(float64(node.Allocatable.Memory) * margin.Share)}
 		room := node.Allocatable.Less(node.Daemons).Less(kept).Less(fit.SizeOf(margin.Fixed))
 		room.Memory -= room.Memory % (1 << 20)
-		pool := report.Pool{Name: name, Tainted: node.Dedicated, Allocatable: node.Allocatable.List(), DaemonSets: node.Daemons.List(), LargestPod: room.List()}
+		pool := report.Pool{Name: name, Tainted: node.Dedicated || node.Spec.Unschedulable, Allocatable: node.Allocatable.List(), DaemonSets: node.Daemons.List(), LargestPod: room.List()}
 		known, seen := byName[name]
 		if seen && (!known.Tainted && pool.Tainted || known.Tainted == pool.Tainted && order(known, pool) <= 0) {
 			pool = known

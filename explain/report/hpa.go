@@ -67,6 +67,8 @@ type Window struct {
 	Direction string `json:"direction" jsonschema:"enum=up,enum=down"`
 	Seconds   int64  `json:"seconds"`
 	Replicas  int32  `json:"replicas"`
+	// AtLeast is set when Replicas is only a lower bound, as the last pass ran into a limit.
+	AtLeast bool `json:"atLeast,omitempty"`
 	// Evidence is what shows that the window holds such a recommendation.
 	Evidence string `json:"evidence"`
 	// Until is when it lets go at the latest, if the proposal stays as it is.

@@ -55,6 +55,7 @@ func Gather(index *objects.Index, controller Controller, object *autoscalingv2.H
 	for i := range c.Spec.Metrics {
 		c.Readings[i] = c.read(i)
 	}
+	c.inferUnmeasured()
 	c.Memory = c.recall(c.Status, c.Events)
 	if gap := c.Namespace.Gap(kinds.Event.Name, ""); gap != nil {
 		c.addGap(objects.Describe(gap, "events", "no timeline, and past rescales are known from the status alone"))

@@ -75,6 +75,8 @@ type ContainerSample struct {
 type Reported struct {
 	autoscalingv2.MetricValueStatus
 	Replicas int32
+	// Unmeasured is how many of the live pods must have lacked a sample, going by what the controller made of the value.
+	Unmeasured int32
 }
 
 // Without returns the input less some pods and their samples.
@@ -96,19 +98,6 @@ func (in Input) EditSamples(edit func(metric int, samples map[string]Sample)) In
 			reading.Samples = maps.Clone(reading.Samples)
 			edit(i, reading.Samples)
 		}
-	}
-	return in
-}
-
-// EditPods returns the input with a copy of each pod passed through edit. The copy's
-// containers and their resources are its own.
-func (in Input) EditPods(edit func(*corev1.Pod)) Input {
-	in.Pods = slices.Clone(in.Pods)
-	for i, pod := range in.Pods {
-		edited := *pod
-		edited.Spec = *pod.Spec.DeepCopy()
-		edit(&edited)
-		in.Pods[i] = &edited
 	}
 	return in
 }

@@ -118,6 +118,9 @@ type Step struct {
 // that is already computed is the first step, if it moves.
 func (in Input) Steps(pass *report.Pass) []Step {
 	goal := Heading(pass)
+	if pass.Window != nil {
+		goal = min(max(pass.Window.Replicas, pass.MinReplicas), pass.MaxReplicas)
+	}
 	period := max(in.Controller.SyncPeriod, time.Second)
 	start, desired := in.Now, *pass.DesiredReplicas
 	in.Memory.Rescales = slices.Clone(in.Memory.Rescales)

@@ -29,6 +29,7 @@ type Memory struct {
 // Recommendation is a remembered proposal.
 type Recommendation struct {
 	Replicas int32
+	AtLeast  bool
 	// Age is the least age that it has at the next pass.
 	Age      time.Duration
 	Evidence string
@@ -80,12 +81,12 @@ func (in Input) recallWindows(status Status) (highest, lowest *Recommendation) {
 	}
 	switch status.Condition(autoscalingv2.ScalingLimited).Reason {
 	case "TooManyReplicas", "ScaleUpLimit":
-		last.Replicas, last.Evidence = desired+1, fmt.Sprintf("at least: its last pass wanted more than %d", desired)
+		last.Replicas, last.AtLeast, last.Evidence = desired+1, true, fmt.Sprintf("its last pass wanted more than %d", desired)
 		if able != "ScaleUpStabilized" {
 			return last, nil
 		}
 	case "TooFewReplicas", "ScaleDownLimit":
-		last.Replicas, last.Evidence = desired-1, fmt.Sprintf("at most: its last pass wanted fewer than %d", desired)
+		last.Replicas, last.Evidence = desired-1, fmt.Sprintf("its last pass wanted fewer than %d", desired)
 		if able != "ScaleDownStabilized" {
 			return nil, last
 		}

@@ -55,7 +55,7 @@ func (in Input) perPod(metric *report.Metric, reading Reading, band deadBand) (o
 
 func (in Input) sumPods(metric *report.Metric, reading Reading) (podSums, *report.Failure) {
 	if in.PodsUnknown && reading.Reported != nil {
-		return reportedSums(metric, podSums{}, reading.Reported, reading.Reported.Replicas), nil
+		return in.reportedSums(metric, podSums{}, reading.Reported, reading.Reported.Replicas), nil
 	}
 	var sampleFailure, requestFailure *report.Failure
 	metric.Pods, sampleFailure = in.group(metric, reading)
@@ -85,9 +85,9 @@ func (in Input) sumPods(metric *report.Metric, reading Reading) (podSums, *repor
 			Message: fmt.Sprintf("the measured pods' %s %ss add up to zero", metric.Name, Denominator(metric))}
 	case reading.Reported != nil && reading.Reported.Replicas != in.Scale.Replicas:
 		// The status is from before a rescale: its average was taken over the old pods.
-		return reportedSums(metric, podSums{}, reading.Reported, reading.Reported.Replicas), nil
+		return in.reportedSums(metric, podSums{}, reading.Reported, reading.Reported.Replicas), nil
 	case reading.Reported != nil:
-		return reportedSums(metric, sums, reading.Reported, sums.ready), nil
+		return in.reportedSums(metric, sums, reading.Reported, sums.ready), nil
 	}
 	return sums, nil
 }
@@ -121,16 +121,23 @@ func (in Input) addUp(metric *report.Metric) podSums {
 
 // reportedSums sets the usage that gives the status's own value. Where the requests are
 // not known or are too small to hit a whole percent, the value is taken over 100 units a pod.
-func reportedSums(metric *report.Metric, sums podSums, reported *Reported, pods int32) podSums {
-	pods = max(pods, 1)
+func (in Input) reportedSums(metric *report.Metric, sums podSums, reported *Reported, pods int32) podSums {
+	if pods = max(pods, 1); metric.TargetType == Utilization && sums.measured.request < 100 {
+		sums.measured.request = 100 * int64(pods)
+	}
+	average := report.CountedPod{Request: new(report.Milli(sums.measured.request / int64(pods)))}
+	for range min(reported.Unmeasured, pods-1) {
+		sums.missing.add(&average)
+		sums.standIns += in.fullUse(metric, &average)
+		sums.measured.request -= int64(*average.Request)
+		pods--
+	}
 	sums.measured.pods, sums.ready, sums.samples = pods, pods, pods
 	if metric.TargetType != Utilization {
 		sums.measured.usage = reported.AverageValue.MilliValue() * int64(pods)
 		return sums
 	}
-	if sums.measured.request < 100 {
-		sums.measured.request = 100 * int64(pods)
-	}
+
 	sums.measured.usage = (int64(*reported.AverageUtilization)*sums.measured.request + 99) / 100
 	return sums
 }

@@ -137,8 +137,6 @@ func (c *Case) noteMetricGap(source metricapi.Source, reading Reading, gap *snap
 		subject = "pod metrics"
 	}
 	switch {
-	case reading.Reported != nil && source.PerPod():
-		c.addGap(c.capturable(objects.Describe(gap, subject, "the controller's own value is used, and every live pod is assumed to have a sample"), gap))
 	case reading.Reported != nil:
 		c.addGap(c.capturable(objects.Describe(gap, subject, "the controller's own value is used"), gap))
 	case reading.Failure.Layer == report.Unreadable:

@@ -63,7 +63,7 @@ func (in Input) stabilize(pass *report.Pass) int32 {
 		pass.Inferred = !in.Memory.FirstPass
 		pass.Window = &report.Window{
 			Direction: string(towards), Seconds: int64(window / time.Second), Replicas: held, Evidence: remembered.Evidence,
-			Until: in.letsGo(towards, held, window),
+			AtLeast: remembered.AtLeast && in.Spec.Behavior == nil, Until: in.letsGo(towards, held, window),
 		}
 	}
 	return held

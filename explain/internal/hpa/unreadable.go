@@ -1,10 +1,13 @@
 package hpa
 
 import (
+	"fmt"
 	"slices"
+	"sort"
 	"strings"
 
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
+	"k8s.io/utils/ptr"
 
 	"github.com/autoscale-explain/kubectl-autoscale-explain/explain/internal/objects"
 	"github.com/autoscale-explain/kubectl-autoscale-explain/explain/internal/release"
@@ -30,7 +33,7 @@ func (c *Case) fromStatus(index int, source metricapi.Source, gap *snapshot.Gap)
 	blamed := c.Status.Failure() != nil && active.Reason == reason && c.concerns(active.Message, source)
 	// Older releases keep the last good values through a failing pass.
 	if filled && (!blamed || c.has(release.FailedPassClearsMetrics)) && c.usable(value, spec) {
-		return Reading{Reported: &Reported{value, c.Status.CurrentReplicas}}
+		return Reading{Reported: &Reported{MetricValueStatus: value, Replicas: c.Status.CurrentReplicas}}
 	}
 	switch empty := !filled && index < len(c.Status.CurrentMetrics) && c.Status.CurrentMetrics[index].Type == ""; {
 	case gap.Cause == snapshot.NotServed:
@@ -51,6 +54,36 @@ func (c *Case) fromStatus(index int, source metricapi.Source, gap *snapshot.Gap)
 		return Reading{Failure: failureAt(layerOf(said), source, phrase.Clip(said))}
 	}
 	return Reading{Failure: &report.Failure{Layer: report.Unreadable, Message: "it could not be read, and the status has no value for it"}}
+}
+
+// inferUnmeasured revisits the assumption that every live pod has a sample. If the controller
+// kept the count at a value that would then have moved it, some pods must have had none.
+func (c *Case) inferUnmeasured() {
+	current := c.Scale.Replicas
+	able, limited := c.Status.Condition(autoscalingv2.AbleToScale), c.Status.Condition(autoscalingv2.ScalingLimited)
+	if able.Reason != "ReadyForNewScale" || limited.Reason != "DesiredWithinRange" || c.Status.DesiredReplicas != current || c.Status.CurrentReplicas != current {
+		return
+	}
+	for i, reading := range c.Readings {
+		if reading.Reported == nil {
+			continue
+		}
+		pass := Run(c.Input)
+		metric := pass.Metrics[i]
+		if !PerPod(&metric) || pass.ProposedReplicas == nil || *pass.ProposedReplicas == current || *metric.ProposedReplicas != *pass.ProposedReplicas {
+			continue
+		}
+		// Stand-ins only ever damp a change, so the fewest that cancel it can be bisected.
+		most := int(metric.Measured.Pods)
+		fewest := sort.Search(most, func(unmeasured int) bool {
+			reading.Reported.Unmeasured = int32(unmeasured)
+			return ptr.Deref(Run(c.Input).Metrics[i].ProposedReplicas, -1) == current
+		})
+		if reading.Reported.Unmeasured = int32(fewest % most); fewest < most {
+			c.Notes = append(c.Notes, fmt.Sprintf("Inferred from the status: at least %s had no %s sample, or the tolerance is wider. Otherwise the controller would have asked for %d",
+				phrase.Count(fewest, "live pod"), metric.Name, *metric.ProposedReplicas))
+		}
+	}
 }
 
 // concerns reports whether an error of the controller is about this metric and not a sibling.

@@ -49,6 +49,9 @@ func (e *examiner) stabilized() {
 	holds := fmt.Sprintf("the %s scale-%s window waits", phrase.Seconds(window.Seconds), window.Direction)
 	if *e.pass.DesiredReplicas != e.current {
 		holds = fmt.Sprintf("the %s scale-%s window still holds a proposal of %d", phrase.Seconds(window.Seconds), window.Direction, window.Replicas)
+		if window.AtLeast {
+			holds += " or more"
+		}
 	}
 	if !window.Until.IsZero() {
 		holds += " until " + phrase.Clock(window.Until, e.Now) + " at the latest"

@@ -65,7 +65,9 @@ func (e *examiner) surplus() []*corev1.Pod {
 		}
 		return counts
 	})
-	if len(pods) <= int(e.current) || len(owners) < 2 && e.Scale.StatusReplicas <= e.current {
+	// A single ReplicaSet with too many pods is only finishing a scale-down.
+	rolling := len(owners) > 1 || e.Scale.StatusReplicas > e.current && !slices.ContainsFunc(pods, func(pod *corev1.Pod) bool { return objects.Owner(pod).Kind != "" })
+	if len(pods) <= int(e.current) || !rolling {
 		return nil
 	}
 	rank := func(pod *corev1.Pod) int { return min(slices.Index(e.foreign, pod), 0) }

@@ -34,6 +34,8 @@ func Action(pass *report.Pass, whatIf bool) string {
 		return verb("is", "be") + " stuck at " + replicas
 	case pass.Route == report.Disabled:
 		return verb("does", "do") + " nothing"
+	case *desired > current && pass.Window != nil && pass.Window.AtLeast && pass.Limit == "":
+		return fmt.Sprintf("%s up from %d to at least %d replicas", verb("scales", "scale"), current, *desired)
 	case *desired > current:
 		return fmt.Sprintf("%s up from %d to %d replicas", verb("scales", "scale"), current, *desired)
 	case *desired < current:
@@ -86,6 +88,8 @@ func outcomeOf(metric *report.Metric, pass *report.Pass) string {
 		return text + fmt.Sprintf(", which asks for %d, and minReplicas is %d", proposal, pass.MinReplicas)
 	case metric.Rule == report.WithinTolerance && finalRatio(metric) != 1:
 		return text + ", within the " + tolerance(metric) + " tolerance"
+	case metric.Rule == report.Scaled && proposal == *pass.CurrentReplicas && metric.Multiplier != proposal && metric.Multiplier > 0:
+		return text + fmt.Sprintf(" over %s, which asks for these %d", phrase.Count(metric.Multiplier, "pod"), proposal)
 	case metric.Rule == report.Scaled && proposal == *pass.CurrentReplicas:
 		return text + fmt.Sprintf(", which rounds up to the same %d", proposal)
 	}

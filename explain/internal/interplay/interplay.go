@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/util/sets"
 	vpav1 "k8s.io/autoscaler/vertical-pod-autoscaler/pkg/apis/autoscaling.k8s.io/v1"
 	"k8s.io/utils/ptr"
 
@@ -82,10 +81,15 @@ func (p *pair) describe(pass *report.Pass, result *vpa.Result) (diagnosis.Cause,
 			p.vertical.Object.Name, what, p.perPod(p.metric), p.perPod(&moved), p.horizontal.Object.Name, *moved.Utilization, *p.metric.Utilization, *next.ProposedReplicas)
 		cause.Message = phrase.Sentence(cause.Headline)
 	}
+	load := p.horizontal.Input
 	if p.metric.FromStatus {
-		return cause, true
+		// The status does not say how the usage divides between containers.
+		if len(p.metric.Pods[0].Containers) != 1 {
+			return cause, true
+		}
+		load, _ = load.SetUtilization(p.index, float64(*p.metric.Utilization))
 	}
-	rest, replicas := p.rest(hpa.Heading(pass))
+	rest, replicas := p.rest(load, hpa.Heading(pass))
 	cause.Explain("Under today's load " + rest)
 	if !changes {
 		cause.Headline += ", and " + rest
@@ -110,12 +114,11 @@ func (p *pair) perPod(metric *report.Metric) string {
 
 // resized gives the workload's pods the resources of a new pod, for the shared resource only.
 func (p *pair) resized(in hpa.Input, like *corev1.Pod) hpa.Input {
-	foreign := sets.New(objects.Names(p.horizontal.Namespace.Foreign(p.horizontal.Pods, p.horizontal.Target.Ref))...)
-	return in.EditPods(func(pod *corev1.Pod) {
+	return p.horizontal.EditOwnPods(in, func(pod *corev1.Pod) {
 		for i := range pod.Spec.Containers {
 			container := &pod.Spec.Containers[i]
 			model := objects.Container(&like.Spec, container.Name)
-			if model == nil || foreign.Has(pod.Name) || !p.vertical.Controls(container.Name, p.name) {
+			if model == nil || !p.vertical.Controls(container.Name, p.name) {
 				continue
 			}
 			if request, ok := model.Resources.Requests[p.name]; ok {
@@ -130,11 +133,11 @@ func (p *pair) resized(in hpa.Input, like *corev1.Pod) hpa.Input {
 
 // rest lets the two take turns until neither moves: the VPA sizes the pods for their share
 // of the load, and the HPA counts them anew. It returns the words and the last count.
-func (p *pair) rest(replicas int32) (string, int32) {
+func (p *pair) rest(load hpa.Input, replicas int32) (string, int32) {
 	var seen []int32
 	for len(seen) < 200 && replicas > 0 {
 		seen = append(seen, replicas)
-		even := p.horizontal.Spread(replicas)
+		even := load.Spread(replicas)
 		pod, stoppedBy := p.vertical.SteadyRequests(p.name, even.ContainerUsage(p.index))
 		pass := hpa.Run(p.resized(even, pod))
 		metric := &pass.Metrics[p.index]

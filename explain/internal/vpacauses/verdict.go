@@ -46,7 +46,7 @@ func Action(c *vpa.Case, result *vpa.Result, whatIf bool) string {
 	case c.Mode() == vpav1.UpdateModeInitial:
 		return verb("size") + " new pods only (mode Initial)"
 	case len(result.Pods) == 0:
-		return verb("size") + " new pods"
+		return verb("recommend") + ", with no running pod in sight"
 	}
 	return verb("update") + " no pod"
 }

@@ -164,16 +164,16 @@ func usage(name, value string) (Change, error) {
 	return Change{hpa: func(c *hpa.Case) bool {
 		applies := false
 		for _, i := range metricsNamed(c, name) {
+			set := true
 			switch {
 			case relative:
-				c.Input, applies = c.ScaleUsage(i, 1+share/100), true
+				c.Input = c.ScaleUsage(i, 1+share/100)
 			case isPercent:
-				var set bool
 				c.Input, set = c.SetUtilization(i, share)
-				applies = applies || set
 			default:
-				c.Input, applies = c.SetUsage(i, amount.MilliValue()), true
+				c.Input, set = c.SetUsage(i, amount.MilliValue())
 			}
+			applies = applies || set
 		}
 		return applies
 	}}, nil
@@ -201,7 +201,7 @@ func request(argument, value string) (Change, error) {
 	return Change{
 		hpa: func(c *hpa.Case) bool {
 			applies := false
-			c.Input = c.EditOwnPods(func(pod *corev1.Pod) { applies = set(&pod.Spec) || applies })
+			c.Input = c.EditOwnPods(c.Input, func(pod *corev1.Pod) { applies = set(&pod.Spec) || applies })
 			if applies && container == "" && len(c.Pods[0].Spec.Containers) > 1 && c.Pods[0].Spec.Resources == nil {
 				c.Notes = append(c.Notes, fmt.Sprintf("The request is that of the first container, %s. For another: request.%s.CONTAINER", c.Pods[0].Spec.Containers[0].Name, name))
 			}

@@ -80,7 +80,7 @@ func RollOut(today, changed *hpa.Case) {
 		return
 	}
 	added := false
-	changed.Input = changed.EditOwnPods(func(pod *corev1.Pod) {
+	changed.Input = changed.EditOwnPods(changed.Input, func(pod *corev1.Pod) {
 		spec := after.Spec.DeepCopy()
 		kinds.DefaultRequests(spec)
 		injected := func(container corev1.Container) bool {

@@ -46,7 +46,7 @@ func PartHPA(today, changed *report.Pass) (step string, differs bool) {
 		} else if limit != "" {
 			name = string(limit)
 		}
-		step = parts(name, replicas(today.DesiredReplicas), replicas(changed.DesiredReplicas))
+		step = parts("the count after "+name, replicas(today.DesiredReplicas), replicas(changed.DesiredReplicas))
 	}
 	return step, differs
 }

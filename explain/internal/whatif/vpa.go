@@ -61,6 +61,11 @@ func editPolicies(c *vpa.Case, edit func(*vpav1.ContainerResourcePolicy)) {
 	}
 	for i := range policies {
 		edit(&policies[i])
+		for name, most := range policies[i].MaxAllowed {
+			if note := "With minAllowed above maxAllowed for " + string(name) + ", the VPA's webhook would refuse this policy"; !most.IsZero() && most.Cmp(policies[i].MinAllowed[name]) < 0 && !slices.Contains(c.Notes, note) {
+				c.Notes = append(c.Notes, note)
+			}
+		}
 	}
 	object.Spec.ResourcePolicy = &vpav1.PodResourcePolicy{ContainerPolicies: policies}
 	c.Object = object

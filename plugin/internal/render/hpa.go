@@ -3,6 +3,7 @@ package render
 import (
 	"cmp"
 	"fmt"
+	"strconv"
 	"strings"
 
 	"github.com/fatih/color"
@@ -71,7 +72,11 @@ func route(pass *report.Pass) string {
 		steps[0] += " (the largest: " + pass.Metrics[*pass.Deciding].Name + ")"
 	}
 	if window := pass.Window; window != nil {
-		steps = append(steps, fmt.Sprintf("the %s scale-%s window makes that %d (%s)", phrase.Seconds(window.Seconds), window.Direction, window.Replicas, window.Evidence))
+		held := strconv.Itoa(int(window.Replicas))
+		if window.AtLeast {
+			held += " or more"
+		}
+		steps = append(steps, fmt.Sprintf("the %s scale-%s window makes that %s (%s)", phrase.Seconds(window.Seconds), window.Direction, held, window.Evidence))
 	}
 	if pass.Rate != nil {
 		steps = append(steps, rate(pass.Rate, *pass.CurrentReplicas))
@@ -160,7 +165,7 @@ func thresholds(metric *report.Metric, named bool) string {
 		text := lead
 		// Without the pods there are no requests to turn a percentage into an amount.
 		if threshold.Utilization != nil && metric.FromStatus {
-			parts = append(parts, fmt.Sprintf("%s about %d%%", lead, *threshold.Utilization))
+			parts = append(parts, fmt.Sprintf("%s about %d%% of %s", lead, *threshold.Utilization, metric.Name))
 			return
 		}
 		if text += " " + phrase.Milli(metric.Name, threshold.Usage) + of; threshold.Utilization != nil {

@@ -19,7 +19,7 @@ func MaxAllowed(result *report.MaxAllowed, options Options) string {
 	for _, pool := range result.Pools {
 		largest := phrase.Resources(pool.LargestPod)
 		if pool.Tainted {
-			largest += " (tainted)"
+			largest += " (tainted or cordoned)"
 		}
 		pools.add(pool.Name, strconv.Itoa(pool.Nodes), phrase.Resources(pool.Allocatable), phrase.Resources(pool.DaemonSets), largest)
 	}

@@ -20,7 +20,11 @@ import (
 func (p *printer) vpa(today *report.VPA) {
 	shown := cmp.Or(today.WhatIf, today)
 	p.verdict(&shown.Entry, &today.Entry)
-	p.text(0, fmt.Sprintf("%s, %s, mode %s", shown.Target, phrase.Count(len(shown.Pods), "pod"), shown.Mode))
+	target := shown.Target
+	if len(shown.Pods) > 0 {
+		target += ", " + phrase.Count(len(shown.Pods), "pod")
+	}
+	p.text(0, target+", mode "+shown.Mode)
 	p.text(0, stamp(p.source, ""), color.Faint)
 	ladders := 0
 	for i := range shown.Containers {
