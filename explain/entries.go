@@ -33,6 +33,7 @@ func (w *world) hpaCase(object *autoscalingv2.HorizontalPodAutoscaler) *hpa.Case
 		c.Memory, c.Object = before.Memory, stored
 		whatif.RollOut(before, c)
 	}
+	c.Hypothetical = true
 	for _, change := range w.changes {
 		if change.ApplyHPA(c) {
 			w.applied.Insert(change.Text)
@@ -77,7 +78,7 @@ func (w *world) hpaEntry(name types.NamespacedName, changed *world) (entry *repo
 	causes := hpacauses.Find(c, &pass, w.nodes)
 	for _, vertical := range c.Namespace.VPAsOf(c.Target.Ref) {
 		other := w.vpaCase(vertical)
-		if cause, ok := interplay.Conflict(c, &pass, other, other.NewPodOnly()); ok {
+		if cause, ok := interplay.Conflict(c, &pass, other, other.NewPodOnly(), w.brief); ok {
 			causes = append(causes, cause.Calling("HPA "+name.Name, "the HPA"))
 		}
 	}
@@ -150,7 +151,7 @@ func (w *world) vpaResult(name types.NamespacedName, today *report.Entry) (resul
 	causes := vpacauses.Find(c, result)
 	for _, horizontal := range c.Namespace.HPAsOf(c.Target) {
 		other := w.hpaCase(horizontal)
-		if cause, ok := interplay.Conflict(other, new(hpa.Run(other.Input)), c, result); ok {
+		if cause, ok := interplay.Conflict(other, new(hpa.Run(other.Input)), c, result, w.brief); ok {
 			causes = append(causes, cause.Calling("VPA "+name.Name, "it"))
 		}
 	}

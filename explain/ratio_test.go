@@ -20,6 +20,7 @@ import (
 	"github.com/autoscale-explain/kubectl-autoscale-explain/explain"
 	"github.com/autoscale-explain/kubectl-autoscale-explain/explain/report"
 	"github.com/autoscale-explain/kubectl-autoscale-explain/explain/snapshot"
+	"github.com/autoscale-explain/kubectl-autoscale-explain/internal/catalog"
 )
 
 const gi = 1 << 30
@@ -87,6 +88,31 @@ func TestAStoredRatioIsNotAppliedTwice(t *testing.T) {
 	s.VPAs[0].MemoryPerCPU = map[int]resource.Quantity{0: resource.MustParse("4Gi")}
 	expect(t, "the target", s.container(t).Target, size(233, 1e9))
 	expect(t, "the target under the same ratio as a what-if", s.container(t, "memory-per-cpu=4Gi").Target, size(233, 1e9))
+}
+
+func TestARatioLooksBehindTheCappedBounds(t *testing.T) {
+	s := newScene(1).recommending(size(1000, 2*gi), vpav1.ContainerResourcePolicy{MaxAllowed: size(0, 2*gi)})
+	s.VPAs[0].Status.Recommendation.ContainerRecommendations[0].UncappedTarget = size(1000, 3*gi)
+	// The upper bound is at least the uncapped 3Gi, which at 1Gi per CPU raises it to 3 CPUs like the target.
+	got := s.container(t, "memory-per-cpu=1Gi")
+	expect(t, "the target", got.Target, size(3000, 2*gi))
+	expect(t, "the upper bound", got.UpperBound, size(3000, 2*gi))
+}
+
+func TestPodsFromBeforeAVPAWasSwitchedOnAreNoFaultOfTheWebhook(t *testing.T) {
+	for switchedOn, want := range map[time.Duration]bool{time.Minute: false, 5 * time.Hour: true} {
+		s := newScene(2).recommending(size(3000, gi), vpav1.ContainerResourcePolicy{}).pods(2, "", func(pod *corev1.Pod) {
+			pod.CreationTimestamp, pod.Spec.NodeName = *pod.Status.StartTime, "node"
+			pod.OwnerReferences = []metav1.OwnerReference{{Kind: "ReplicaSet", Name: "web-a", Controller: new(true)}}
+		})
+		object := s.VPAs[0]
+		object.CreationTimestamp, object.Generation = metav1.NewTime(now.Add(-24*time.Hour)), 2
+		object.ManagedFields = []metav1.ManagedFieldsEntry{{Time: new(metav1.NewTime(now.Add(-switchedOn)))}}
+		result, err := explain.Explain(s.Snapshot, explain.Question{VPAs: []types.NamespacedName{web}})
+		if err != nil || holds(&result.VPAs[0].Entry, catalog.VPANotAdmitted) != want || holds(&result.VPAs[0].Entry, catalog.VPAEvictionLoop) != want {
+			t.Errorf("pods of an hour, and a mode set %s ago: %v, %s", switchedOn, err, result.VPAs[0].Summary)
+		}
+	}
 }
 
 func TestRatioNeverLowersAndCapsAlwaysWin(t *testing.T) {

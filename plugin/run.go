@@ -50,7 +50,7 @@ func (a *app) run(ctx context.Context, f *flags, selection subject.Selection) er
 }
 
 func (o *options) explain(ctx context.Context, s *state) (*report.Report, error) {
-	s.question.Brief = o.selection.Many() && !o.output.forPrograms()
+	s.question.Brief = o.brief()
 	result, err := interruptible(ctx, func() (*report.Report, error) { return explain.Explain(s.snapshot, s.question) })
 	if err != nil {
 		return nil, err
@@ -61,6 +61,9 @@ func (o *options) explain(ctx context.Context, s *state) (*report.Report, error)
 	}
 	return result, nil
 }
+
+// brief reports whether each autoscaler gets only one line.
+func (o *options) brief() bool { return o.selection.Many() && !o.output.forPrograms() }
 
 func severityOf(result *report.Report) report.Severity {
 	worst := report.OK

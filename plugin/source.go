@@ -79,7 +79,10 @@ func (o *options) look(ctx context.Context, nodes bool) (*state, error) {
 		if o.source.client == nil {
 			return capture.Read(o.source.files, o.In, o.selection.Namespace)
 		}
-		read, err := o.source.client.Read(ctx, cluster.Query{Selection: o.selection, Edits: o.edits, Given: o.given, Nodes: nodes, Progress: progress.add})
+		read, err := o.source.client.Read(ctx, cluster.Query{
+			Selection: o.selection, Edits: o.edits, Given: o.given, Nodes: nodes, Progress: progress.add,
+			Brief: o.brief() && o.save == "" && len(o.whatIf) == 0 && o.edits == nil,
+		})
 		if err == nil {
 			read.Context = contextName(o.source.context)
 		}

@@ -30,6 +30,8 @@ type Case struct {
 	Notes     []string
 	// CountFromStatus is set when the target could not be read.
 	CountFromStatus bool
+	// Hypothetical is set in a what-if, which the status says nothing about.
+	Hypothetical bool
 }
 
 // Gather collects an HPA's input from the snapshot.
@@ -56,6 +58,7 @@ func Gather(index *objects.Index, controller Controller, object *autoscalingv2.H
 		c.Readings[i] = c.read(i)
 	}
 	c.inferUnmeasured()
+	c.distrustUnseenPods()
 	c.Memory = c.recall(c.Status, c.Events)
 	if gap := c.Namespace.Gap(kinds.Event.Name, ""); gap != nil {
 		c.addGap(objects.Describe(gap, "events", "no timeline, and past rescales are known from the status alone"))
@@ -94,7 +97,7 @@ func (c *Case) gatherTarget() {
 		}
 		c.Scale, c.CountFromStatus = &objects.Scale{Replicas: replicas, StatusReplicas: replicas}, true
 		c.BadSelector = failure.Reason == "InvalidSelector"
-		c.addGap(c.capturable(objects.Describe(gap, c.Target.String(), "the count is the status's, and its pods are not known"), gap))
+		c.addGap(c.capturable(objects.Describe(gap, c.Target.String(), "the count is the status's, and is assumed to be all running and Ready"), gap))
 	case gap.Cause == snapshot.NotCaptured && len(c.Namespace.Workloads) > 0:
 		c.Target.Problem = c.Target.String() + " is not among the workloads in the input"
 	default:

@@ -73,7 +73,7 @@ func (in Input) compute(metric *report.Metric, reading Reading) curve {
 		metric.Failure = &report.Failure{Layer: report.InvalidSpec, Message: "its type or target is not one that this controller can use"}
 		return nil
 	}
-	metric.FromStatus = reading.Reported != nil
+
 	band := in.deadBand()
 	var at curve
 	var now outcome
@@ -82,6 +82,7 @@ func (in Input) compute(metric *report.Metric, reading Reading) curve {
 	} else {
 		now, at, metric.Failure = in.whole(metric, reading, band)
 	}
+	metric.FromStatus = reading.Reported != nil || reading.FailsByStatus && metric.Failure == reading.Failure
 	if metric.Failure != nil {
 		return nil
 	}

@@ -43,7 +43,7 @@ func (c *Case) fromStatus(index int, source metricapi.Source, gap *snapshot.Gap)
 	case gap.Cause == snapshot.Unavailable:
 		return Reading{Failure: failureAt(report.APIUnavailable, source, phrase.Clip(gap.Message))}
 	case blamed:
-		return Reading{Failure: failureAt(layerOf(active.Message), source, controllerSaid(active.Message))}
+		return Reading{Failure: failureAt(layerOf(active.Message), source, controllerSaid(active.Message)), FailsByStatus: true}
 	case empty:
 		var said string
 		for _, event := range c.Events {
@@ -51,7 +51,7 @@ func (c *Case) fromStatus(index int, source metricapi.Source, gap *snapshot.Gap)
 				said = event.Message
 			}
 		}
-		return Reading{Failure: failureAt(layerOf(said), source, phrase.Clip(said))}
+		return Reading{Failure: failureAt(layerOf(said), source, phrase.Clip(said)), FailsByStatus: true}
 	}
 	return Reading{Failure: &report.Failure{Layer: report.Unreadable, Message: "it could not be read, and the status has no value for it"}}
 }
@@ -83,6 +83,20 @@ func (c *Case) inferUnmeasured() {
 			c.Notes = append(c.Notes, fmt.Sprintf("Inferred from the status: at least %s had no %s sample, or the tolerance is wider. Otherwise the controller would have asked for %d",
 				phrase.Count(fewest, "live pod"), metric.Name, *metric.ProposedReplicas))
 		}
+	}
+}
+
+// distrustUnseenPods gives up where the status's value, with every replica assumed to count,
+// falls short of a limit that the same pass ran into: pods that we cannot see made the difference.
+func (c *Case) distrustUnseenPods() {
+	limited := c.Status.Condition(autoscalingv2.ScalingLimited).Reason
+	if !c.PodsUnknown || c.Status.Condition(autoscalingv2.AbleToScale).Reason != "ReadyForNewScale" || limited != "TooManyReplicas" && limited != "ScaleUpLimit" {
+		return
+	}
+	if pass := Run(c.Input); pass.ProposedReplicas != nil && *pass.ProposedReplicas <= c.Status.DesiredReplicas && pass.Metrics[*pass.Deciding].FromStatus {
+		c.Readings[*pass.Deciding] = Reading{Failure: &report.Failure{
+			Layer: report.Unreadable, Message: fmt.Sprintf("the controller asked for more than %d, which takes more pods than replicas", c.Status.DesiredReplicas),
+		}}
 	}
 }
 
@@ -138,6 +152,10 @@ func failureAt(layer report.Layer, source metricapi.Source, detail string) *repo
 		failure.Message = source.Group + " has no such metric"
 	case report.EmptyAnswer:
 		failure.Message = source.Group + " answers with no values"
+	case report.ReportedFailing:
+		if strings.Contains(detail, "did not receive metrics for") {
+			failure.Message = "the controller has no sample of a Ready pod"
+		}
 	case report.MissingRequest:
 		failure.Message = "the controller reports a " + detail[max(strings.LastIndex(detail, "missing "), 0):]
 	}

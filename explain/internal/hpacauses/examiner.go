@@ -38,7 +38,7 @@ func Find(c *hpa.Case, pass *report.Pass, nodes *fit.Nodes) []diagnosis.Cause {
 	e.foreign = c.Namespace.Foreign(c.Pods, c.Target.Ref)
 	for _, check := range []func(){
 		e.targetUnusable, e.ambiguousSelector, e.scalingDisabled,
-		e.missingRequest, e.metricUnavailable, e.scaleDownVetoed,
+		e.missingRequest, e.metricUnavailable, e.failsOnlyForController, e.scaleDownVetoed,
 		e.foreignPods, e.succeededPods, e.replicasNotServing, e.missingMetrics, e.unreadyPods, e.noReadyPods,
 		e.phantomContainer, e.rolloutInflates, e.startupSpike, e.podLevelRequests,
 		e.memoryHolds, e.hotContainer, e.hotPods,

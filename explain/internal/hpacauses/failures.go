@@ -47,6 +47,19 @@ func (e *examiner) metricUnavailable() {
 	}
 }
 
+// failsOnlyForController covers a controller that cannot get a metric which we can.
+func (e *examiner) failsOnlyForController() {
+	failure := e.Status.Failure()
+	if e.Hypothetical || e.pass.ProposedReplicas == nil || failure == nil || !strings.HasSuffix(failure.Reason, "Metric") ||
+		slices.ContainsFunc(e.pass.Metrics, func(m report.Metric) bool { return m.Failure != nil }) {
+		return
+	}
+	cause := diagnosis.New(catalog.MetricUnavailable, report.Warning, "only if its metrics work again: they do for us, while its last pass had "+failure.Reason)
+	cause.Explain("It said: " + phrase.Clip(failure.Message))
+	cause.Aside, cause.Advice = true, "Look again after its next pass. If the status stays, the controller lacks a right or a route, or is not running"
+	e.add(cause)
+}
+
 // toldByPods reports whether another finding says why no pod is left to measure.
 func (e *examiner) toldByPods(metric *report.Metric) bool {
 	return allSetAside(metric) && slices.ContainsFunc(metric.Pods, func(row report.CountedPod) bool {
@@ -74,7 +87,7 @@ func (e *examiner) adviseOn(cause *diagnosis.Cause, source metricapi.Source, fai
 	default:
 		cause.Advice = "Check the metric's name and selector in " + e.field("metrics") + ", and that its source has data"
 		if source.Group == metricapi.ResourceGroup {
-			cause.Advice = "Check that metrics-server can reach the nodes of these pods"
+			cause.Advice = "Check that the pods are Ready, and that metrics-server can reach their nodes"
 		}
 	}
 }

@@ -60,6 +60,12 @@ func ScaledObject(object *snapshot.ScaledObject) diagnosis.Cause {
 		state = fmt.Sprintf("is in fallback: a trigger fails, and its value is made up to give %d replicas", object.Spec.Fallback.Replicas)
 	case holds("Fallback"):
 		state = "is in fallback: a trigger fails, and its value is made up"
+	default:
+		for _, condition := range object.Status.Conditions {
+			if condition.Type == "Ready" && condition.Status == string(corev1.ConditionFalse) {
+				state = "is not Ready (" + cmp.Or(condition.Reason, "no reason given") + "), so it can neither wake the workload nor serve its triggers"
+			}
+		}
 	}
 	cause := diagnosis.New(catalog.KEDAManaged, diagnosis.WarningIf(state != ""), fmt.Sprintf("KEDA's ScaledObject/%s %s", object.Name, cmp.Or(state, "owns the HPA")))
 	cause.Explain("Its triggers: " + cmp.Or(phrase.And(triggers), "none"))

@@ -38,12 +38,12 @@ func (e *examiner) memoryHolds() {
 			others.Spec.Metrics, others.Readings = append(others.Spec.Metrics, e.Spec.Metrics[i]), append(others.Readings, e.Readings[i])
 		}
 	}
-	cause := e.weigh(catalog.MemoryHolds, fmt.Sprintf("%s and even the lightest pod is at %s, so the count cannot fall", Level(metric), lightest.level(metric)),
+	cause := e.weigh(catalog.MemoryHolds, fmt.Sprintf("%s, and even the lightest pod is at %s", Level(metric), lightest.level(metric)),
 		"Without memory", others)
 	if cause.ReplicasWithout == nil || *cause.ReplicasWithout >= *e.pass.ProposedReplicas {
 		return
 	}
-	cause.Advice = "Drop the memory metric from " + e.field("metrics") + ", or set its target well above an idle pod's use"
+	cause.Advice = "If memory does not fall as replicas are added, the count never will: raise the request, or drop the metric from " + e.field("metrics")
 	e.add(cause)
 }
 

@@ -29,7 +29,11 @@ func (e *examiner) otherWriter() {
 	stored := ptr.Deref(e.Target.Workload.Spec.Replicas, e.current)
 	for _, entry := range e.Target.Workload.ManagedFields {
 		if slices.ContainsFunc(autoscalerManagers, func(name string) bool { return strings.HasPrefix(entry.Manager, name) }) {
-			// The HPA owns the field, so nobody has changed it since.
+			// The HPA wrote last, so only its events can show whom it keeps undoing.
+			if cause = e.writtenByUnknown(stored, true); cause.ID != "" {
+				cause.Aside = true
+				e.add(cause)
+			}
 			return
 		}
 		if found, ok := e.writtenBy(entry, stored); ok && found.Severity.Rank() > cause.Severity.Rank() {
@@ -37,7 +41,7 @@ func (e *examiner) otherWriter() {
 		}
 	}
 	if len(e.Target.Workload.ManagedFields) == 0 {
-		cause = e.writtenByUnknown(stored)
+		cause = e.writtenByUnknown(stored, false)
 	}
 	if cause.ID == "" {
 		return
@@ -97,8 +101,8 @@ func (e *examiner) lastScalingEvent(replicas int32) time.Time {
 	return last
 }
 
-// writtenByUnknown works from the HPA's events alone, for dumps without managedFields.
-func (e *examiner) writtenByUnknown(replicas int32) diagnosis.Cause {
+// writtenByUnknown works from the HPA's events alone.
+func (e *examiner) writtenByUnknown(replicas int32, hpaWroteLast bool) diagnosis.Cause {
 	rescales := hpa.Rescales(e.Events)
 	if len(rescales) == 0 || e.Status.LastScaleTime == nil || objects.Owner(e.Object).Kind == kinds.ScaledObject.Name {
 		return diagnosis.Cause{}
@@ -108,7 +112,7 @@ func (e *examiner) writtenByUnknown(replicas int32) diagnosis.Cause {
 	switch {
 	case e.Status.LastScaleTime.Sub(last.Last) > 2*time.Second:
 		return diagnosis.Cause{}
-	case last.Replicas != replicas:
+	case last.Replicas != replicas && !hpaWroteLast:
 		fact = fmt.Sprintf("someone set spec.replicas of %s to %d after the HPA set %d at %s", e.Target, replicas, last.Replicas, phrase.Clock(last.Last, e.Now))
 	case last.Count > 1 && (len(rescales) == 1 || rescales[len(rescales)-2].Last.Before(last.First)):
 		fact = fmt.Sprintf("someone keeps resetting spec.replicas of %s: the HPA has set %d %d times in a row, last at %s", e.Target, last.Replicas, last.Count, phrase.Clock(last.Last, e.Now))
@@ -116,7 +120,7 @@ func (e *examiner) writtenByUnknown(replicas int32) diagnosis.Cause {
 		return diagnosis.Cause{}
 	}
 	cause := diagnosis.New(catalog.OtherWriter, report.Warning, fact)
-	cause.Advice = "The owner of f:replicas is the writer"
+	cause.Advice = "Right after a reset, the owner of f:replicas is the writer"
 	cause.Command = e.kubectl("get", strings.ToLower(e.Target.Kind)+"/"+e.Target.Name, "-o", "yaml", "--show-managed-fields")
 	return cause
 }

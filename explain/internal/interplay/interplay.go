@@ -22,14 +22,15 @@ import (
 )
 
 // Conflict returns the cause, worded for both reports. It reports false if there is none.
-func Conflict(horizontal *hpa.Case, pass *report.Pass, vertical *vpa.Case, result *vpa.Result) (diagnosis.Cause, bool) {
+// If brief, only what the headline needs is worked out.
+func Conflict(horizontal *hpa.Case, pass *report.Pass, vertical *vpa.Case, result *vpa.Result, brief bool) (diagnosis.Cause, bool) {
 	if result.NewPod == nil || result.NewPod != result.Applied {
 		return diagnosis.Cause{}, false
 	}
 	for i := range pass.Metrics {
 		p := &pair{horizontal: horizontal, vertical: vertical, index: i, metric: &pass.Metrics[i], name: corev1.ResourceName(pass.Metrics[i].Name)}
 		if p.metric.TargetType == hpa.Utilization && p.shareRequest(result) {
-			return p.describe(pass, result)
+			return p.describe(pass, result, brief), true
 		}
 	}
 	return diagnosis.Cause{}, false
@@ -57,7 +58,7 @@ func (p *pair) shareRequest(result *vpa.Result) bool {
 	})
 }
 
-func (p *pair) describe(pass *report.Pass, result *vpa.Result) (diagnosis.Cause, bool) {
+func (p *pair) describe(pass *report.Pass, result *vpa.Result, brief bool) diagnosis.Cause {
 	what := string(p.name) + " " + hpa.Denominator(p.metric)
 	cause := diagnosis.New(catalog.HPAVPAConflict, report.Warning,
 		fmt.Sprintf("VPA %s moves the %s that HPA %s divides by", p.vertical.Object.Name, what, p.horizontal.Object.Name))
@@ -68,7 +69,7 @@ func (p *pair) describe(pass *report.Pass, result *vpa.Result) (diagnosis.Cause,
 	}
 	cause.Advice = fmt.Sprintf("Give HPA %s an AverageValue target, or set controlledResources of VPA %s to [%s]", p.horizontal.Object.Name, p.vertical.Object.Name, other)
 	if p.metric.Utilization == nil || pass.ProposedReplicas == nil || len(p.metric.Pods) == 0 {
-		return cause, true
+		return cause
 	}
 	onTarget := int64(p.metric.Measured.Request) / int64(p.metric.Measured.Pods) * int64(p.metric.TargetUtilization) / 100
 	cause.Advice = strings.Replace(cause.Advice, "target,", fmt.Sprintf("target (%s is the same today),", phrase.Milli(p.metric.Name, onTarget)), 1)
@@ -81,11 +82,14 @@ func (p *pair) describe(pass *report.Pass, result *vpa.Result) (diagnosis.Cause,
 			p.vertical.Object.Name, what, p.perPod(p.metric), p.perPod(&moved), p.horizontal.Object.Name, *moved.Utilization, *p.metric.Utilization, *next.ProposedReplicas)
 		cause.Message = phrase.Sentence(cause.Headline)
 	}
+	if brief && changes && !p.pinned(result) {
+		return cause
+	}
 	load := p.horizontal.Input
 	if p.metric.FromStatus {
 		// The status does not say how the usage divides between containers.
 		if len(p.metric.Pods[0].Containers) != 1 {
-			return cause, true
+			return cause
 		}
 		load, _ = load.SetUtilization(p.index, float64(*p.metric.Utilization))
 	}
@@ -97,7 +101,7 @@ func (p *pair) describe(pass *report.Pass, result *vpa.Result) (diagnosis.Cause,
 	if replicas == hpa.Heading(pass) && hpa.Heading(&next) == replicas && p.pinned(result) {
 		cause.Severity = report.Note
 	}
-	return cause, true
+	return cause
 }
 
 // pinned reports whether the VPA's bounds leave it no room to move the request.

@@ -89,8 +89,35 @@ func (c *Case) unboost(next *candidate, group *group) {
 	case !group.disruptable():
 		group.hold(next)
 	default:
-		next.record.Update = report.Resize
+		if refusal := c.resizeRefusal(next.pod, c.unboosted(next)); refusal != "" {
+			next.stop(report.GateResize, refusal)
+		} else {
+			next.record.Update = report.Resize
+		}
 	}
+}
+
+// unboosted gives a pod its recommendation or, without one, what it came with. The pod's
+// own note of that is not kept, and the template stands in for it.
+func (c *Case) unboosted(next *candidate) *corev1.Pod {
+	processed := next.processed
+	if processed == nil || c.Mode() == vpav1.UpdateModeOff {
+		processed = &vpav1.RecommendedPodResources{}
+	}
+	pod := patched(next.pod, c.Object.Spec.ResourcePolicy, processed, c.ranges())
+	for i := range pod.Spec.Containers {
+		container := &pod.Spec.Containers[i]
+		_, boosted := pod.Annotations[annotations.GetStartupCPUBoostAnnotationKey(container.Name)]
+		if !boosted || c.Template == nil || vpautil.GetRecommendationForContainer(container.Name, processed) != nil {
+			continue
+		}
+		if original := objects.Container(&c.incoming().Spec, container.Name); original != nil {
+			kinds.FillIn(&original.Resources.Requests, container.Resources.Requests)
+			kinds.FillIn(&original.Resources.Limits, container.Resources.Limits)
+			container.Resources = original.Resources
+		}
+	}
+	return pod
 }
 
 func (c *Case) boostDuration(container string) time.Duration {

@@ -1,7 +1,6 @@
 package vpa
 
 import (
-	"fmt"
 	"maps"
 	"strings"
 
@@ -73,15 +72,18 @@ func boundsOf(object *snapshot.VPA, global map[corev1.ResourceName]Maximum, cont
 	return policy.MinAllowed[name], most
 }
 
-// movedCaps returns the bounds that the status was written under and that a what-if has loosened.
-func (c *Case) movedCaps(container string, name corev1.ResourceName) []resource.Quantity {
+// hidingCaps returns the bounds that the status was written under and that a what-if has to
+// look behind: those that it loosens, and all of them if it brings a ratio, which comes first.
+func (c *Case) hidingCaps(container string, name corev1.ResourceName) []resource.Quantity {
 	oldLeast, oldMost := boundsOf(c.Stored, c.storedGlobalMax, container, name)
 	least, most := c.Bounds(container, name)
 	var moved []resource.Quantity
-	if least.Cmp(oldLeast) < 0 {
+	stored, ratio := c.StoredRatio(container), c.RatioFor(container)
+	newRatio := ratio != nil && (stored == nil || stored.Cmp(*ratio) != 0)
+	if least.Cmp(oldLeast) < 0 || newRatio && !oldLeast.IsZero() {
 		moved = append(moved, oldLeast)
 	}
-	if !oldMost.IsZero() && (most.IsZero() || most.Cmp(oldMost) > 0) {
+	if !oldMost.IsZero() && (newRatio || most.IsZero() || most.Cmp(oldMost) > 0) {
 		moved = append(moved, oldMost)
 	}
 	return moved
@@ -89,7 +91,7 @@ func (c *Case) movedCaps(container string, name corev1.ResourceName) []resource.
 
 // bound applies upstream's capping three times, with one more bound in force each time,
 // to see what each one does.
-func (c *Case) bound(r *Result, container *report.Container, values vpav1.RecommendedContainerResources, statusOnly bool) vpav1.RecommendedContainerResources {
+func (c *Case) bound(container *report.Container, values vpav1.RecommendedContainerResources) vpav1.RecommendedContainerResources {
 	policy, global := c.Policy(container.Name), corev1.ResourceList{}
 	for name, maximum := range c.GlobalMax {
 		if _, overridden := policy.MaxAllowed[name]; !overridden {
@@ -110,23 +112,6 @@ func (c *Case) bound(r *Result, container *report.Container, values vpav1.Recomm
 	apply(report.StageMinAllowed, "minAllowed", policy.MinAllowed, policy.MinAllowed, nil, nil)
 	apply(report.StageMaxAllowed, "maxAllowed", policy.MaxAllowed, policy.MinAllowed, policy.MaxAllowed, nil)
 	apply(report.StageGlobalMax, "global maximum", global, policy.MinAllowed, policy.MaxAllowed, global)
-
-	for _, name := range Resources {
-		target, has := values.Target[name]
-		if !has || len(c.movedCaps(container.Name, name)) == 0 {
-			continue
-		}
-		// The status's bounds are already capped. All that is known is that they enclose the target.
-		if upper, ok := values.UpperBound[name]; ok && upper.Cmp(target) < 0 {
-			values.UpperBound[name] = target
-		}
-		if lower, ok := values.LowerBound[name]; ok && lower.Cmp(target) > 0 {
-			values.LowerBound[name] = target
-		}
-		if statusOnly {
-			r.Notes = append(r.Notes, fmt.Sprintf("The %s bounds of %s are capped in the status, and there is no checkpoint to recover them from: they, and so the updates, are uncertain", name, container.Name))
-		}
-	}
 	return values
 }
 

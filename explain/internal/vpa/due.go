@@ -10,6 +10,7 @@ import (
 	"k8s.io/autoscaler/vertical-pod-autoscaler/pkg/updater/priority"
 	"k8s.io/autoscaler/vertical-pod-autoscaler/pkg/utils/annotations"
 	resourcehelpers "k8s.io/autoscaler/vertical-pod-autoscaler/pkg/utils/resources"
+	vpautil "k8s.io/autoscaler/vertical-pod-autoscaler/pkg/utils/vpa"
 
 	"github.com/autoscale-explain/kubectl-autoscale-explain/explain/internal/objects"
 	"github.com/autoscale-explain/kubectl-autoscale-explain/explain/internal/release"
@@ -160,13 +161,21 @@ func (c *Case) meetsRequirements(pod *corev1.Pod, processed *vpav1.RecommendedPo
 
 // findUnadmitted lists the pods that were created under this VPA and bear no mark of its webhook.
 func (c *Case) findUnadmitted(r *Result, assessor *assessor) {
-	if c.Mode() == vpav1.UpdateModeOff || c.Object.CreationTimestamp.IsZero() || c.Stored.Status.Recommendation == nil {
+	since := c.Stored.CreationTimestamp.Time
+	if vpautil.GetUpdateMode(&c.Stored.VerticalPodAutoscaler) == vpav1.UpdateModeOff || since.IsZero() || c.Stored.Status.Recommendation == nil {
 		return
 	}
+	// The webhook leaves no mark under mode Off, which is how most VPAs start out.
+	for _, edit := range c.Stored.ManagedFields {
+		if c.Stored.Generation > 1 && edit.Time != nil && edit.Time.After(since) {
+			since = edit.Time.Time
+		}
+	}
+	r.MayHaveBeenOff = c.Stored.Generation > 1 && len(c.Stored.ManagedFields) == 0
 	r.Unadmitted = objects.Filter(c.Pods, func(pod *corev1.Pod) bool {
 		_, seen := pod.Annotations[annotations.VpaObservedContainersLabel]
 		_, changed := pod.Annotations["vpaUpdates"]
-		return !seen && !changed && pod.CreationTimestamp.After(c.Object.CreationTimestamp.Time) && assessor.assess(pod).priority.ResourceDiff > 0
+		return !seen && !changed && pod.CreationTimestamp.After(since) && assessor.assess(pod).priority.ResourceDiff > 0
 	})
 }
 
@@ -177,7 +186,7 @@ func (c *Case) findLoop(r *Result, assessor *assessor) {
 	}
 	replacement := r.NewPod
 	switch {
-	case slices.Contains(r.Unadmitted, c.Newest()):
+	case slices.Contains(r.Unadmitted, c.Newest()) && !r.MayHaveBeenOff:
 		replacement = c.incoming()
 	case r.NewPod == r.Applied:
 		replacement = c.Settled(r)

@@ -52,21 +52,22 @@ func (c *Case) replacesStoredRatio(container string) bool {
 // already in the status, and applying it twice would change the value.
 func (c *Case) applyRatio(r *Result, container *report.Container, values vpav1.RecommendedContainerResources, fromStatus bool) vpav1.RecommendedContainerResources {
 	ratio := c.RatioFor(container.Name)
+	if fromStatus && container.History == nil && c.replacesStoredRatio(container.Name) {
+		r.Notes = append(r.Notes, "The status of "+container.Name+" already has the stored ratio in it, and without a checkpoint that cannot be undone: the values may be too high")
+	}
 	if ratio == nil || ratio.Sign() <= 0 || values.Target.Cpu().IsZero() || values.Target.Memory().IsZero() {
 		return values
 	}
 	label := "ratio, " + phrase.Quantity(corev1.ResourceMemory, *ratio) + " per CPU"
 	stored, source := c.StoredRatio(container.Name), "what-if"
-	if stored != nil && stored.Cmp(*ratio) == 0 {
+	if stored != nil && stored.Cmp(*ratio) == 0 && (c.Ratio == nil || MeetsRatio(values.Target, *ratio)) {
 		source = "memoryPerCPU"
 	}
 	if fromStatus && source != "what-if" {
 		c.recordStoredRatio(r, container, label, values.Target, *ratio)
 		return values
 	}
-	if fromStatus && stored != nil && container.History == nil {
-		r.Notes = append(r.Notes, "The status of "+container.Name+" already has the stored ratio in it, and without a checkpoint that cannot be undone: the values may be too high")
-	}
+
 	for _, list := range []*corev1.ResourceList{&values.UncappedTarget, &values.Target, &values.LowerBound, &values.UpperBound} {
 		*list = raised(*list, ratio)
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -67,7 +68,7 @@ func (c *Case) recommendFrom(checkpoints histories, status *vpav1.RecommendedPod
 			container.Unscaled = "it has no recommendation yet"
 		default:
 			values := c.ground(r, &container, reported, estimates[name])
-			values = c.bound(r, &container, c.applyRatio(r, &container, values, reported != nil), reported != nil && estimates[name] == nil)
+			values = c.bound(&container, c.applyRatio(r, &container, values, reported != nil))
 			container.UncappedTarget, container.Target = values.UncappedTarget, values.Target
 			container.LowerBound, container.UpperBound = values.LowerBound, values.UpperBound
 			r.Recommendation.ContainerRecommendations = append(r.Recommendation.ContainerRecommendations, values)
@@ -99,6 +100,7 @@ func (c *Case) ground(r *Result, container *report.Container, reported *vpav1.Re
 		return from.values
 	}
 	values.Target = values.UncappedTarget.DeepCopy()
+	c.uncapBounds(r, &values, from)
 	step := record(container, report.StageRecommender, "recommender (uncapped)", values.Target)
 	if from == nil {
 		step.Note = c.invert(values.Target, r.Floor)
@@ -111,7 +113,7 @@ func (c *Case) ground(r *Result, container *report.Container, reported *vpav1.Re
 			step.Note = "from the status; a checkpoint lacks today's memory peak"
 		}
 	}
-	c.uncapBounds(&values, from)
+
 	return values
 }
 
@@ -137,16 +139,28 @@ func (c *Case) invert(uncapped, floor corev1.ResourceList) string {
 	return cmp.Or(strings.Join(parts, "; "), "from the status")
 }
 
-// uncapBounds takes from the checkpoint those bounds of the status that sit on a cap
-// which a what-if has moved.
-func (c *Case) uncapBounds(values *vpav1.RecommendedContainerResources, from *estimate) {
+// uncapBounds recovers the bounds of the status that sit on a cap, where a what-if needs
+// what lies behind it. Without a checkpoint, all that is known is that they enclose the target.
+func (c *Case) uncapBounds(r *Result, values *vpav1.RecommendedContainerResources, from *estimate) {
+	container := values.ContainerName
 	for _, name := range Resources {
-		for _, moved := range c.movedCaps(values.ContainerName, name) {
-			for _, pair := range [][2]corev1.ResourceList{{values.LowerBound, from.values.LowerBound}, {values.UpperBound, from.values.UpperBound}} {
-				if bound, ok := pair[0][name]; ok && bound.Cmp(moved) == 0 {
-					pair[0][name] = raised(pair[1], c.StoredRatio(values.ContainerName))[name]
-				}
+		target, uncertain := values.UncappedTarget[name], false
+		uncover := func(bounds corev1.ResourceList, estimated func() corev1.ResourceList, wrongSide int) {
+			bound, has := bounds[name]
+			if !has || !slices.ContainsFunc(c.hidingCaps(container, name), func(hiding resource.Quantity) bool { return bound.Cmp(hiding) == 0 }) {
+				return
 			}
+			if uncertain = from == nil; !uncertain {
+				bound = raised(estimated(), c.StoredRatio(container))[name]
+			}
+			if bounds[name] = bound; bound.Cmp(target) == wrongSide {
+				bounds[name] = target
+			}
+		}
+		uncover(values.LowerBound, func() corev1.ResourceList { return from.values.LowerBound }, 1)
+		uncover(values.UpperBound, func() corev1.ResourceList { return from.values.UpperBound }, -1)
+		if uncertain {
+			r.Notes = append(r.Notes, fmt.Sprintf("The %s bounds of %s are capped in the status, and there is no checkpoint to recover them from: they, and so the updates, are uncertain", name, container))
 		}
 	}
 }

@@ -78,7 +78,7 @@ func (c *Case) resize(next *candidate, group *group) (fallBack bool) {
 		group.hold(next)
 		return false
 	}
-	if refusal := c.resizeRefusal(next); refusal != "" {
+	if refusal := c.resizeRefusal(next.pod, c.resized(next)); refusal != "" {
 		next.stop(report.GateResize, refusal)
 		return mayEvict
 	}
@@ -118,8 +118,7 @@ func restartsFor(container corev1.Container, name corev1.ResourceName) bool {
 }
 
 // resizeRefusal says why the API server would reject the patch.
-func (c *Case) resizeRefusal(next *candidate) string {
-	pod, resized := next.pod, c.resized(next)
+func (c *Case) resizeRefusal(pod, resized *corev1.Pod) string {
 	running := slices.IndexFunc(pod.Status.ContainerStatuses, func(status corev1.ContainerStatus) bool { return status.State.Running != nil })
 	switch {
 	case !c.Kubernetes.Has(release.ResizesPods):

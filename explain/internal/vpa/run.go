@@ -36,6 +36,8 @@ type Result struct {
 	Loop string
 	// Unadmitted are the pods that the webhook should have changed and has not.
 	Unadmitted []*corev1.Pod
+	// MayHaveBeenOff is set when the VPA was edited at a time that is not on record.
+	MayHaveBeenOff bool
 	// StaleLease says what is wrong with the webhook's Lease.
 	StaleLease string
 }

@@ -26,6 +26,7 @@ func (c *Case) update(r *Result) {
 		*next.record = report.PodUpdate{Name: pod.Name, Update: report.None, Reason: unwatched}
 		switch {
 		case pod.Spec.NodeName != "" && boosts && vpautil.PodHasCPUBoostInProgressAnnotation(pod):
+			next.assessment = assessor.assess(pod)
 			c.unboost(next, c.groups()[objects.Owner(pod)])
 		case unwatched != "":
 		case pod.Spec.NodeName == "":

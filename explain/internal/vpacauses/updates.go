@@ -38,6 +38,9 @@ func (e *examiner) notAdmitted() {
 	if pods := e.result.Unadmitted; len(pods) > 0 {
 		facts = append(facts, fmt.Sprintf("the webhook did not change %s, though %s newer than the VPA", phrase.Names(objects.Names(pods)), phrase.Pick(len(pods), "it is", "they are")))
 	}
+	if len(facts) > 0 && e.result.MayHaveBeenOff {
+		facts[0] += " (unless its mode was Off then)"
+	}
 	if idle := e.Admission.Idle(e.Object.Namespace); idle != "" {
 		facts = append(facts, "the admission controller "+idle)
 	}

@@ -95,5 +95,10 @@ func noRecommendation(c *vpa.Case, result *vpa.Result) string {
 	case len(c.Pods) == 0 && c.Template != nil && c.Namespace.Gap(kinds.Pod.Name, "") == nil:
 		return c.Target.String() + " has no running pods to measure"
 	}
-	return "no recommender has written a status or a checkpoint for it yet"
+	for _, condition := range c.Object.Status.Conditions {
+		if condition.Message != "" {
+			return fmt.Sprintf("its status says %s=%s: %s", condition.Type, condition.Status, phrase.Clip(condition.Message))
+		}
+	}
+	return "no recommender has written a recommendation or a checkpoint for it yet"
 }

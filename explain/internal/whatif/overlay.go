@@ -79,6 +79,10 @@ func RollOut(today, changed *hpa.Case) {
 	if before == nil || after == nil || equality.Semantic.DeepEqual(before.Spec, after.Spec) {
 		return
 	}
+	if changed.PodsUnknown {
+		changed.Notes = append(changed.Notes, "The edited template is NOT taken into account, as the pods could not be read")
+		return
+	}
 	added := false
 	changed.Input = changed.EditOwnPods(changed.Input, func(pod *corev1.Pod) {
 		spec := after.Spec.DeepCopy()

@@ -3,6 +3,7 @@
 package cluster
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -104,6 +105,8 @@ type request struct {
 	essential bool
 	// backend names what answers, if other requests go there too. Once it has stalled they are not made.
 	backend string
+	// buffer is memory that the answer may overwrite.
+	buffer []byte
 }
 
 func (c *Client) get(ctx context.Context, r request, timeout time.Duration) ([]byte, error) {
@@ -130,9 +133,14 @@ func (c *Client) get(ctx context.Context, r request, timeout time.Duration) ([]b
 	// A credential plugin that hangs does not heed the context.
 	answered := make(chan answer, 1)
 	go func() {
-		result := call.Do(ctx)
-		body, _ := result.Raw()
-		answered <- answer{body, result.Error()}
+		stream, err := call.Stream(ctx)
+		if err != nil {
+			answered <- answer{err: err}
+			return
+		}
+		body := bytes.NewBuffer(r.buffer[:0])
+		_, err = body.ReadFrom(stream)
+		answered <- answer{body.Bytes(), cmp.Or(err, stream.Close())}
 	}()
 	select {
 	case a := <-answered:

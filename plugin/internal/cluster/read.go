@@ -27,6 +27,8 @@ type Query struct {
 	// Edits are what-if manifests, whose targets and metrics are read too.
 	Edits *snapshot.Snapshot
 	Given snapshot.Settings
+	// Brief leaves out what a one-line summary does not need.
+	Brief bool
 	// Nodes asks for the nodes even if there is no VPA.
 	Nodes bool
 	// Progress is told of each page's objects. It may be nil, and is called concurrently.

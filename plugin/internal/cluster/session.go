@@ -195,6 +195,8 @@ func (s *session) list(r read) error {
 	decoded := func() {}
 	defer func() { decoded() }()
 	var firstPage time.Time
+	// Two buffers take turns: one is decoded while the other fills.
+	var filling, decoding []byte
 	pages := pager.New(func(_ context.Context, options metav1.ListOptions) (runtime.Object, error) {
 		if !r.essential && s.timeout == 0 && !firstPage.IsZero() && time.Since(firstPage) > sideTimeout {
 			return nil, context.DeadlineExceeded
@@ -209,7 +211,7 @@ func (s *session) list(r read) error {
 			query.Set("limit", strconv.FormatInt(options.Limit, 10))
 		}
 		_, protobuf := wireKinds[r.kind]
-		body, err := s.fetch(request{path: r.path(), query: query, protobuf: protobuf, essential: r.essential, backend: r.backend()})
+		body, err := s.fetch(request{path: r.path(), query: query, protobuf: protobuf, essential: r.essential, backend: r.backend(), buffer: filling})
 		if err != nil {
 			return nil, err
 		}
@@ -221,6 +223,7 @@ func (s *session) list(r read) error {
 			return nil, malformedError{err}
 		}
 		decoded()
+		filling, decoding = decoding, body
 		decoded = s.spawn(func() { s.decodePage(r, page) })
 		return &metav1.List{ListMeta: metav1.ListMeta{Continue: page.next}}, nil
 	})

@@ -34,16 +34,23 @@ func (r *reader) followVPAs() {
 		}
 	}
 	var targets []target
+	unreported := false
 	for _, object := range all {
 		if t := targetOfVPA(object); r.HasVPA(object) || shared.Has(t.key()) {
-			targets = append(targets, t)
+			targets, unreported = append(targets, t), unreported || object.Status.Recommendation == nil
 		}
 	}
 	if len(targets) == 0 {
 		return
 	}
 	namespaces, wide := namespacesOf(targets), r.wide(targets)
-	lists := []kinds.Kind{kinds.Checkpoint, kinds.LimitRange}
+	lists := []kinds.Kind{kinds.LimitRange}
+	// Checkpoints are the slowest list of all. Where there is a status, they only add its history.
+	if unreported || r.VPAs && !r.Brief {
+		lists = append(lists, kinds.Checkpoint)
+	} else if !r.Brief {
+		r.collector.AddGap(snapshot.Gap{Kind: kinds.Checkpoint.Name, Cause: snapshot.NotCaptured})
+	}
 	if r.VPAs {
 		lists = append(lists, kinds.Quota, kinds.Budget)
 	}

@@ -36,8 +36,9 @@ type Collector struct {
 	slots    map[key]slot
 	loads    map[string]*nodeLoad
 	counted  sets.Set[types.NamespacedName]
-	// lastPod lends its maps and slices to the next one, which is mostly its sibling.
-	lastPod *corev1.Pod
+	// The last pod and sample lend their maps and slices to the next, which is mostly a sibling.
+	lastPod    *corev1.Pod
+	lastSample *metricsv1.PodMetrics
 }
 
 type key struct{ kind, namespace, name string }
@@ -54,7 +55,7 @@ type nodeLoad struct {
 
 // NewCollector returns an empty collector.
 func NewCollector() *Collector {
-	return &Collector{slots: map[key]slot{}, loads: map[string]*nodeLoad{}, counted: sets.New[types.NamespacedName](), lastPod: &corev1.Pod{}}
+	return &Collector{slots: map[key]slot{}, loads: map[string]*nodeLoad{}, counted: sets.New[types.NamespacedName](), lastPod: &corev1.Pod{}, lastSample: &metricsv1.PodMetrics{}}
 }
 
 // Add takes in an object that Decode or Empty has made. The object itself stays as it is.
@@ -85,7 +86,8 @@ func (c *Collector) Add(object metav1.Object) {
 		c.lastPod = trimPod(o, c.lastPod)
 		put(c, &s.Pods, kinds.Pod.Name, version, c.lastPod)
 	case *metricsv1.PodMetrics:
-		put(c, &s.PodMetrics, kinds.PodMetrics.Name, uint64(max(o.Timestamp.Unix(), 0)), trimSample(o))
+		c.lastSample = trimSample(o, c.lastSample)
+		put(c, &s.PodMetrics, kinds.PodMetrics.Name, uint64(max(o.Timestamp.Unix(), 0)), c.lastSample)
 	case *corev1.Node:
 		s.Gardener = s.Gardener || o.Labels[kinds.PoolLabels[0]] != ""
 		put(c, &s.Nodes, kinds.Node.Name, version, trimNode(o))

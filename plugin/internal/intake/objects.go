@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"regexp"
 	"slices"
+	"strings"
 
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	corev1 "k8s.io/api/core/v1"
@@ -35,10 +36,10 @@ func trimHPA(object *autoscalingv2.HorizontalPodAutoscaler) *autoscalingv2.Horiz
 	}
 	for i := range trimmed.Status.Conditions {
 		condition := &trimmed.Status.Conditions[i]
-		condition.Reason, condition.Message = untrusted.Printable(condition.Reason), controllerMessage(condition.Message)
 		if condition.Status == corev1.ConditionTrue || condition.Type == autoscalingv2.ScalingLimited {
 			condition.Message = ""
 		}
+		condition.Reason, condition.Message = untrusted.Printable(condition.Reason), controllerMessage(condition.Message)
 	}
 	return trimmed
 }
@@ -87,6 +88,14 @@ func trimVPA(object *snapshot.VPA) *snapshot.VPA {
 	trimmed := &snapshot.VPA{MemoryPerCPU: object.MemoryPerCPU}
 	trimmed.TypeMeta, trimmed.ObjectMeta, trimmed.Spec, trimmed.Status = kinds.VPA.TypeMeta(), identity(object), object.Spec, *object.Status.DeepCopy()
 	trimmed.Generation, trimmed.Labels, trimmed.Annotations = object.Generation, object.Labels, annotationsWith(object, "vpa-post-processor.kubernetes.io/")
+	// All that is wanted of these is when the mode may last have changed.
+	for _, entry := range object.ManagedFields {
+		if entry.FieldsV1 != nil && entry.Time != nil && strings.Contains(entry.FieldsV1.GetRawString(), "f:updateMode") {
+			trimmed.ManagedFields = append(trimmed.ManagedFields, metav1.ManagedFieldsEntry{
+				Time: entry.Time, FieldsV1: metav1.NewFieldsV1(`{"f:spec":{"f:updatePolicy":{"f:updateMode":{}}}}`),
+			})
+		}
+	}
 	for i := range trimmed.Status.Conditions {
 		trimmed.Status.Conditions[i].Message = untrusted.Message(trimmed.Status.Conditions[i].Message)
 	}
@@ -101,7 +110,7 @@ func trimScaledObject(object *snapshot.ScaledObject) *snapshot.ScaledObject {
 		trimmed.Spec.Triggers = append(trimmed.Spec.Triggers, snapshot.Trigger{Type: untrusted.Message(trigger.Type), Name: untrusted.Message(trigger.Name)})
 	}
 	for _, condition := range object.Status.Conditions {
-		trimmed.Status.Conditions = append(trimmed.Status.Conditions, snapshot.Condition{Type: condition.Type, Status: condition.Status})
+		trimmed.Status.Conditions = append(trimmed.Status.Conditions, snapshot.Condition{Type: condition.Type, Status: condition.Status, Reason: untrusted.Message(condition.Reason)})
 	}
 	return &trimmed
 }

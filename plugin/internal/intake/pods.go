@@ -178,8 +178,11 @@ func trimState(state corev1.ContainerState) corev1.ContainerState {
 	return state
 }
 
-func trimSample(sample *metricsv1.PodMetrics) *metricsv1.PodMetrics {
+func trimSample(sample, previous *metricsv1.PodMetrics) *metricsv1.PodMetrics {
 	trimmed := &metricsv1.PodMetrics{TypeMeta: kinds.PodMetrics.TypeMeta(), Timestamp: seconds(sample.Timestamp), Window: sample.Window, Containers: sample.Containers}
 	trimmed.Namespace, trimmed.Name, trimmed.Labels = sample.Namespace, sample.Name, sample.Labels
+	if maps.Equal(sample.Labels, previous.Labels) {
+		trimmed.Labels = previous.Labels
+	}
 	return trimmed
 }

@@ -166,7 +166,7 @@ func (p *printer) fit(entry *report.VPA) {
 	default:
 		text += fmt.Sprintf("fits %d of the %s that allow it", fit.Fitting, phrase.Count(fit.Eligible, "node"))
 		if fit.RoomFor != nil && *fit.RoomFor == 0 {
-			text += ", but there is no room right now: other pods take it"
+			text += ", but there is no room right now"
 		}
 	}
 	p.text(0, text)

@@ -13,7 +13,7 @@ import (
 // Hidden stands where a secret was.
 const Hidden = "***"
 
-const secretWords = `(?:password|passwd|pwd|secret|token|api[-_]?key|access[-_]?key|account[-_]?key|private[-_]?key|credentials?|signature|sig|auth)`
+const secretWords = `(?:password|passwd|pwd|\bpass|secret|token|api[-_]?key|access[-_]?key|account[-_]?key|private[-_]?key|credentials?|signature|sig|auth)`
 
 // masks run in order. Each leaves its own output as it is, so that a saved file reads back unchanged.
 var masks = []struct {
@@ -22,13 +22,16 @@ var masks = []struct {
 }{
 	{regexp.MustCompile(`(?i)\b([a-z][a-z0-9+.]*://)[^\s"']*@`), "${1}" + Hidden + "@"},
 	// The address of a Kubernetes API is the server's, or a way to it.
-	{regexp.MustCompile(`(?i)\b(https?://)[^\s/"']+(/(?:[^\s"']*/)?apis?/(?:v1/(?:namespaces|nodes|pods)|[\w.-]*(?:k8s\.io|apps|autoscaling)))`), "${1}" + Hidden + "${2}"},
+	{regexp.MustCompile(`(?i)\b(https?://)[^\s/"']+(/version\b|/(?:[^\s"']*/)?apis?/(?:v1/(?:namespaces|nodes|pods)|[\w.-]*(?:k8s\.io|apps|autoscaling)))`), "${1}" + Hidden + "${2}"},
 	// KEDA builds metric names from connection strings, with a dash for each of : / and .
 	{regexp.MustCompile(`(?i)(---)[^\s"'/]*(@|%40|-40)`), "${1}" + Hidden + "${2}"},
-	{regexp.MustCompile(`[\w.-]+:[^\s:@/"']+@`), Hidden + "@"},
+	{regexp.MustCompile(`[\w.-]+:[^\s@/"'][^\s@"']*@`), Hidden + "@"},
+	{regexp.MustCompile(`(?i)(authorization["']?\s*[:=]\s*["']?\w+\s+|x-api-key\s+)[^\s"']+`), "${1}" + Hidden},
+	{regexp.MustCompile(`\b(Basic\s+)[A-Za-z]*[a-z][A-Z][A-Za-z]+\b`), "${1}" + Hidden},
 	{regexp.MustCompile(`(?i)\b(bearer|basic)\s+[\w+/=.~-]*[\d=_+][\w+/=.~-]*`), "${1} " + Hidden},
 	{regexp.MustCompile(`(?i)(bearer\s+)[\w+/=.~-]{12,}`), "${1}" + Hidden},
 	{regexp.MustCompile(`(?i)(` + secretWords + `(?:\\?["'])?\s*(?:=|%3D)\s*|` + secretWords + `\\?["']\s*:\s*|(?:password|passwd|token|secret|api[-_]?key):\s*)(?:\\?"[^"]*"|'[^']*'|[^\s&;,"']+)`), "${1}" + Hidden},
+	{regexp.MustCompile(`(?i)((?:^|[\s?&;])key=)[^\s&;,"']+`), "${1}" + Hidden},
 	{regexp.MustCompile(`(?i)(--` + secretWords + `\s+)\S+`), "${1}" + Hidden},
 	{regexp.MustCompile(`eyJ[\w-]{6,}\.[\w-]{6,}\.[\w-]*|\b(?:AKIA|ASIA)[A-Z0-9]{16}\b|\b(?:gh[pousr]_|glpat-|xox[abprs]-)[\w-]{16,}`), Hidden},
 }
