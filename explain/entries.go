@@ -19,6 +19,7 @@ import (
 	"github.com/autoscale-explain/kubectl-autoscale-explain/explain/internal/whatif"
 	"github.com/autoscale-explain/kubectl-autoscale-explain/explain/report"
 	"github.com/autoscale-explain/kubectl-autoscale-explain/explain/snapshot"
+	"github.com/autoscale-explain/kubectl-autoscale-explain/internal/controllerflags"
 	"github.com/autoscale-explain/kubectl-autoscale-explain/internal/kinds"
 )
 
@@ -75,17 +76,18 @@ func (w *world) hpaEntry(name types.NamespacedName, changed *world) (entry *repo
 		run = hpa.Run
 	}
 	pass := run(c.Input)
-	causes := hpacauses.Find(c, &pass, w.nodes)
+	causes, settings := hpacauses.Find(c, &pass, w.nodes), c.Settings(&pass)
 	for _, vertical := range c.Namespace.VPAsOf(c.Target.Ref) {
 		other := w.vpaCase(vertical)
 		if cause, ok := interplay.Conflict(c, &pass, other, other.NewPodOnly(), w.brief); ok {
 			causes = append(causes, cause.Calling("HPA "+name.Name, "the HPA"))
+			settings = append(settings, other.Recommender.Setting(controllerflags.Margin, fmt.Sprint(other.Recommender.Margin)))
 		}
 	}
 	if gap := c.Namespace.Gap(kinds.VPA.Name, ""); gap != nil && gap.Cause != snapshot.NotServed {
 		c.Gaps = append(c.Gaps, objects.Describe(gap, "VPAs", "a conflict with one would be missed"))
 	}
-	entry.Entry = report.Entry{Namespace: name.Namespace, Name: name.Name, Notes: append(c.Notes, w.caveats(c)...), Settings: c.Settings(&pass), Gaps: c.Gaps}
+	entry.Entry = report.Entry{Namespace: name.Namespace, Name: name.Name, Notes: append(c.Notes, w.caveats(c)...), Settings: settings, Gaps: c.Gaps}
 	entry.Target, entry.Rules, entry.Pass, entry.SampleAgeSeconds = c.Target.String(), c.Controller.Release.String(), pass, c.SampleAge(&pass)
 	diagnosis.Conclude(&entry.Entry, "HPA", hpacauses.Action(&pass, w.today != nil), hpacauses.Calm(c, &pass), causes)
 	if w.today == nil {

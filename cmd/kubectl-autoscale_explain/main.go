@@ -23,6 +23,10 @@ var version string
 func main() {
 	// client-go and the VPA module log to standard error, server addresses included.
 	klog.SetSlogLogger(slog.New(slog.DiscardHandler))
+	// Most of the heap is the snapshot, which stays. The default would let it double.
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(50)
+	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	status := plugin.Run(ctx, os.Args, genericiooptions.IOStreams{In: os.Stdin, Out: os.Stdout, ErrOut: os.Stderr}, buildVersion())
 	stop()

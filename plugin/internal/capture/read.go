@@ -162,6 +162,15 @@ func syntaxError(err error) string {
 	return phrase.Clip(quoted.ReplaceAllString(strings.TrimPrefix(err.Error(), "error converting YAML to JSON: "), "..."))
 }
 
+// view is json.RawMessage without its copy, which would double the memory of a large dump.
+// The input is ours, and is never written to.
+type view []byte
+
+func (v *view) UnmarshalJSON(raw []byte) error {
+	*v = raw
+	return nil
+}
+
 // take reads an object, a list or a bare array. Items of a typed list may leave their kind out.
 func (l *loader) take(raw json.RawMessage, inherited metav1.TypeMeta, depth int) error {
 	if depth > deepestList {
@@ -169,7 +178,7 @@ func (l *loader) take(raw json.RawMessage, inherited metav1.TypeMeta, depth int)
 	}
 	var head struct {
 		metav1.TypeMeta
-		Items []json.RawMessage
+		Items []view
 	}
 	isArray := bytes.HasPrefix(raw, []byte("["))
 	if isArray {
@@ -189,11 +198,10 @@ func (l *loader) take(raw json.RawMessage, inherited metav1.TypeMeta, depth int)
 		if kind.Kind = strings.TrimSuffix(kind.Kind, "List"); kind.Kind == "" {
 			kind.APIVersion = ""
 		}
-		for i, item := range head.Items {
-			if err := l.take(item, kind, depth+1); err != nil {
+		for _, item := range head.Items {
+			if err := l.take(json.RawMessage(item), kind, depth+1); err != nil {
 				return err
 			}
-			head.Items[i] = nil
 		}
 	case kind.Kind != "":
 		l.takeObject(kind, raw)

@@ -97,6 +97,10 @@ func (r *reader) components(keepAll bool) {
 		// The targets come from the same list.
 		list = read{kind: kinds.Deployment, essential: true}
 	}
+	if !keepAll && !r.VPAs {
+		// One HPA is not worth every Deployment of the cluster, so only the usual place is tried.
+		list.namespace = metav1.NamespaceSystem
+	}
 	if gap := r.try(list); gap != nil && gap.Cause == snapshot.Forbidden {
 		r.try(read{kind: kinds.Deployment, namespace: metav1.NamespaceSystem, purpose: "flags", into: r.collector.AddComponent})
 	}

@@ -78,6 +78,7 @@ func (p *printer) ladder(container *report.Container, mode string) {
 		switch {
 		case step.Changed && step.Stage != report.StageRecommender:
 			row("* ", step.Label, step.After, step.Note)
+		case step.Stage == report.StageFloor && p.detail != everything:
 		case p.detail < fewerRows || step.Stage == report.StageRecommender:
 			row("  ", step.Label, step.After, step.Note)
 		}
