@@ -2,8 +2,8 @@
 # autoscalers themselves: what is forbidden becomes a gap in the report, which names the right.
 #
 #   kubectl apply -n shop -f rbac.yaml
-#   kubectl create rolebinding explain -n shop --role autoscale-explain --user jane
-#   kubectl create clusterrolebinding explain --clusterrole autoscale-explain --user jane
+#   kubectl create rolebinding explain -n shop --role autoscale-explain --user USER
+#   kubectl create clusterrolebinding explain --clusterrole autoscale-explain --user USER
 
 # The full answer for the HPAs of one namespace. The controller's flags are then assumed, and
 # unschedulable pods are not held against the nodes.

@@ -162,7 +162,6 @@ const (
 	GateMode        GateKind = "mode"
 	GateUpdater     GateKind = "updater"
 	GateLease       GateKind = "lease"
-	GateBoost       GateKind = "boost"
 	GateRequirement GateKind = "eviction-requirements"
 	GateMinReplicas GateKind = "min-replicas"
 	GateTolerance   GateKind = "tolerance"

@@ -55,10 +55,9 @@ type ScaledObject struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata"`
 	Spec              struct {
-		ScaleTargetRef  autoscalingv2.CrossVersionObjectReference `json:"scaleTargetRef"`
-		MinReplicaCount *int32                                    `json:"minReplicaCount,omitempty"`
-		Triggers        []Trigger                                 `json:"triggers,omitempty"`
-		Fallback        *Fallback                                 `json:"fallback,omitempty"`
+		ScaleTargetRef autoscalingv2.CrossVersionObjectReference `json:"scaleTargetRef"`
+		Triggers       []Trigger                                 `json:"triggers,omitempty"`
+		Fallback       *Fallback                                 `json:"fallback,omitempty"`
 	} `json:"spec"`
 	Status struct {
 		HPAName    string      `json:"hpaName,omitempty"`

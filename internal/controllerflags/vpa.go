@@ -47,7 +47,7 @@ type VPA struct {
 	Gates                        Gates
 	Namespace, IgnoredNamespaces string
 
-	RecommenderName, Storage   string
+	RecommenderName            string
 	CPU, Memory                Estimate
 	Margin                     float64
 	HumanizeMemory, IntegerCPU bool
@@ -107,7 +107,6 @@ func (c *VPA) flagSet() *pflag.FlagSet {
 	set.StringVar(&c.IgnoredNamespaces, "ignored-vpa-object-namespaces", "", "")
 
 	set.StringVar(&c.RecommenderName, "recommender-name", "default", "")
-	set.StringVar(&c.Storage, "storage", "checkpoint", "")
 	for name, estimate := range map[string]*Estimate{"cpu": &c.CPU, "memory": &c.Memory} {
 		set.Float64Var(&estimate.Target, "target-"+name+"-percentile", 0.9, "")
 		set.Float64Var(&estimate.Lower, "recommendation-lower-bound-"+name+"-percentile", 0.5, "")

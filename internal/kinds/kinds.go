@@ -52,9 +52,12 @@ var (
 // NodeLoad is the kind of a gap in the requests of the pods on each node.
 const NodeLoad = "NodeLoad"
 
+// GardenerPoolLabel is on every node of a Gardener shoot.
+const GardenerPoolLabel = "worker.gardener.cloud/pool"
+
 // PoolLabels are how the usual providers name a node's pool, the most telling first.
 var PoolLabels = []string{
-	"worker.gardener.cloud/pool", "cloud.google.com/gke-nodepool", "eks.amazonaws.com/nodegroup", "karpenter.sh/nodepool",
+	GardenerPoolLabel, "cloud.google.com/gke-nodepool", "eks.amazonaws.com/nodegroup", "karpenter.sh/nodepool",
 	"kubernetes.azure.com/agentpool", "agentpool", "kops.k8s.io/instancegroup", "node-pool", "nodepool", "pool", "node.kubernetes.io/instance-type",
 }
 

@@ -89,7 +89,7 @@ func (c *Collector) Add(object metav1.Object) {
 		c.lastSample = trimSample(o, c.lastSample)
 		put(c, &s.PodMetrics, kinds.PodMetrics.Name, uint64(max(o.Timestamp.Unix(), 0)), c.lastSample)
 	case *corev1.Node:
-		s.Gardener = s.Gardener || o.Labels[kinds.PoolLabels[0]] != ""
+		s.Gardener = s.Gardener || o.Labels[kinds.GardenerPoolLabel] != ""
 		put(c, &s.Nodes, kinds.Node.Name, version, trimNode(o))
 	case *corev1.Event:
 		if telling(o) {

@@ -96,7 +96,7 @@ func rate(rate *report.Rate, current int32) string {
 	if len(rate.Policies) == 0 {
 		return fmt.Sprintf("selectPolicy %s keeps %d", rate.Select, rate.Allows)
 	}
-	sign := map[string]string{"up": "+", "down": "-"}[rate.Direction]
+	sign := either(rate.Direction == "up", "+", "-")
 	var policies []string
 	for _, policy := range rate.Policies {
 		step := fmt.Sprintf("%d%%", policy.Value)

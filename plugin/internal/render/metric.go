@@ -21,7 +21,7 @@ func (p *printer) metric(metric *report.Metric, entry *report.HPA, deciding bool
 		p.pods(metric)
 	}
 	if failure := metric.Failure; failure != nil {
-		p.field(map[bool]string{true: "not known", false: "fails"}[failure.Layer == report.Unreadable], failure.Message)
+		p.field(either(failure.Layer == report.Unreadable, "not known", "fails"), failure.Message)
 		return
 	}
 	first, second, last := "measured", "", metric.Measured
@@ -34,7 +34,7 @@ func (p *printer) metric(metric *report.Metric, entry *report.HPA, deciding bool
 	}
 	pad := len(slices.MaxFunc(sums, func(a, b string) int { return len(a) - len(b) }))
 	judged := fmt.Sprintf("%-*s   ratio %s, %s the tolerance (%.2f to %.2f)", pad, sums[len(sums)-1], phrase.Ratio(last.Ratio),
-		map[bool]string{true: "within", false: "outside"}[metric.Rule == report.WithinTolerance], metric.ToleranceLow, metric.ToleranceHigh)
+		either(metric.Rule == report.WithinTolerance, "within", "outside"), metric.ToleranceLow, metric.ToleranceHigh)
 	switch {
 	case second != "":
 		p.field(first, fmt.Sprintf("%-*s   ratio %s", pad, sums[0], phrase.Ratio(metric.Measured.Ratio)))
@@ -63,7 +63,7 @@ func heading(metric *report.Metric) string {
 	}
 	switch autoscalingv2.MetricTargetType(metric.TargetType) {
 	case autoscalingv2.UtilizationMetricType:
-		of := map[bool]string{true: "limits", false: "requests"}[metric.OfLimits]
+		of := either(metric.OfLimits, "limits", "requests")
 		if slices.ContainsFunc(metric.Pods, func(pod report.CountedPod) bool { return pod.PodLevel }) {
 			of = "pod-level " + of
 		}
@@ -123,7 +123,7 @@ func (p *printer) proposal(metric *report.Metric, tally *report.Tally, current i
 			factor = p.amount(metric, tally.Usage) + "/" + p.amount(metric, metric.TargetValue)
 		}
 	}
-	text := fmt.Sprintf("ceil(%s x %s) = %d", factor, phrase.Count(metric.Multiplier, map[bool]string{true: "pod", false: "Ready pod"}[perPod(metric)]), metric.Scaled)
+	text := fmt.Sprintf("ceil(%s x %s) = %d", factor, phrase.Count(metric.Multiplier, either(perPod(metric), "pod", "Ready pod")), metric.Scaled)
 	switch {
 	case metric.Scaled < 0:
 		return text + ": the count overflows int32 on amd64"

@@ -102,7 +102,7 @@ func plus(a, b *report.Milli) *report.Milli {
 func (p *printer) countedAs(metric *report.Metric, pod *report.CountedPod) string {
 	switch {
 	case metric.TargetUtilization > 0 && pod.Request == nil && pod.Group != report.Orphan:
-		return "fails the metric: no " + map[bool]string{true: "limit", false: "request"}[metric.OfLimits]
+		return "fails the metric: no " + either(metric.OfLimits, "limit", "request")
 	case pod.Group == report.Ignored:
 		return "ignored"
 	case pod.Group == report.Ready && metric.FromStatus:

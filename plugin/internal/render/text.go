@@ -204,3 +204,10 @@ func number(value *int32) string {
 	}
 	return strconv.Itoa(int(*value))
 }
+
+func either(condition bool, yes, no string) string {
+	if condition {
+		return yes
+	}
+	return no
+}
