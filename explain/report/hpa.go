@@ -23,7 +23,7 @@ type Pass struct {
 	CurrentReplicas  *int32 `json:"currentReplicas" jsonschema:"nullable"`
 	ProposedReplicas *int32 `json:"proposedReplicas" jsonschema:"nullable"`
 	DesiredReplicas  *int32 `json:"desiredReplicas" jsonschema:"nullable"`
-	// Inferred is set when DesiredReplicas rests on the controller's memory, which cannot be read.
+	// Inferred is set when DesiredReplicas rests on what the status implies, such as the controller's memory.
 	Inferred bool     `json:"inferred"`
 	Route    Route    `json:"route"`
 	Metrics  []Metric `json:"metrics"`

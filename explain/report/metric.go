@@ -17,6 +17,8 @@ type Metric struct {
 	ProposedReplicas *int32 `json:"proposedReplicas" jsonschema:"nullable"`
 	// FromStatus is set when the value could not be read, and the controller's own is used.
 	FromStatus bool `json:"fromStatus,omitempty"`
+	// InferredMissing is the least number of pods that, going by the status, had no sample.
+	InferredMissing int32 `json:"inferredMissing,omitempty"`
 
 	Pods     []CountedPod `json:"pods,omitempty"`
 	Measured *Tally       `json:"measured,omitempty"`
@@ -124,6 +126,8 @@ const (
 type Failure struct {
 	Layer   Layer  `json:"layer"`
 	Message string `json:"message"`
+	// FromStatus is set when only the status shows the failure.
+	FromStatus bool `json:"fromStatus,omitempty"`
 	// Detail is what the API or the controller said.
 	Detail    string `json:"detail,omitempty"`
 	Request   string `json:"request,omitempty"`

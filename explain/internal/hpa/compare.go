@@ -28,7 +28,7 @@ func (c *Case) Compare(pass *report.Pass) report.ReportedHPA {
 		reported.Utilization = value.AverageUtilization
 	}
 	borrowed := pass.Inferred || c.CountFromStatus || pass.Route == report.Unknown ||
-		slices.ContainsFunc(pass.Metrics, func(m report.Metric) bool { return m.FromStatus })
+		slices.ContainsFunc(pass.Metrics, func(m report.Metric) bool { return m.FromStatus || m.Failure != nil && m.Failure.FromStatus })
 	sameCount := ptr.Equal(reported.DesiredReplicas, pass.DesiredReplicas)
 	switch moved := c.movedMetric(pass); {
 	case pass.Route == report.Unknown:

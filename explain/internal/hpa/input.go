@@ -54,8 +54,6 @@ type Reading struct {
 	// Reported stands in for a value that could not be read.
 	Reported *Reported
 	Failure  *report.Failure
-	// FailsByStatus is set when only the status shows the Failure.
-	FailsByStatus bool
 }
 
 // Sample is one pod's value. That of a Pods metric has a single container without a name.

@@ -82,7 +82,7 @@ func (in Input) compute(metric *report.Metric, reading Reading) curve {
 	} else {
 		now, at, metric.Failure = in.whole(metric, reading, band)
 	}
-	metric.FromStatus = reading.Reported != nil || reading.FailsByStatus && metric.Failure == reading.Failure
+	metric.FromStatus = reading.Reported != nil
 	if metric.Failure != nil {
 		return nil
 	}

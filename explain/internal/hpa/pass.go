@@ -41,6 +41,7 @@ func run(in Input) (report.Pass, []curve) {
 	case report.ByMetrics:
 		for i := range pass.Metrics {
 			curves = append(curves, in.compute(&pass.Metrics[i], in.Readings[i]))
+			pass.Inferred = pass.Inferred || pass.Metrics[i].InferredMissing > 0
 		}
 		in.merge(&pass)
 		if pass.ProposedReplicas != nil {

@@ -131,6 +131,7 @@ func (in Input) reportedSums(metric *report.Metric, sums podSums, reported *Repo
 		sums.standIns += in.fullUse(metric, &average)
 		sums.measured.request -= int64(*average.Request)
 		pods--
+		metric.InferredMissing++
 	}
 	sums.measured.pods, sums.ready, sums.samples = pods, pods, pods
 	if metric.TargetType != Utilization {

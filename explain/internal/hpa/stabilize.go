@@ -60,7 +60,7 @@ func (in Input) stabilize(pass *report.Pass) int32 {
 		held = min(current, held)
 	}
 	if held != proposal {
-		pass.Inferred = !in.Memory.FirstPass
+		pass.Inferred = pass.Inferred || !in.Memory.FirstPass
 		pass.Window = &report.Window{
 			Direction: string(towards), Seconds: int64(window / time.Second), Replicas: held, Evidence: remembered.Evidence,
 			AtLeast: remembered.AtLeast && in.Spec.Behavior == nil, Until: in.letsGo(towards, held, window),

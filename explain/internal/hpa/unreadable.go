@@ -43,7 +43,7 @@ func (c *Case) fromStatus(index int, source metricapi.Source, gap *snapshot.Gap)
 	case gap.Cause == snapshot.Unavailable:
 		return Reading{Failure: failureAt(report.APIUnavailable, source, phrase.Clip(gap.Message))}
 	case blamed:
-		return Reading{Failure: failureAt(layerOf(active.Message), source, controllerSaid(active.Message)), FailsByStatus: true}
+		return reportedFailure(source, active.Message)
 	case empty:
 		var said string
 		for _, event := range c.Events {
@@ -51,7 +51,7 @@ func (c *Case) fromStatus(index int, source metricapi.Source, gap *snapshot.Gap)
 				said = event.Message
 			}
 		}
-		return Reading{Failure: failureAt(layerOf(said), source, phrase.Clip(said)), FailsByStatus: true}
+		return reportedFailure(source, said)
 	}
 	return Reading{Failure: &report.Failure{Layer: report.Unreadable, Message: "it could not be read, and the status has no value for it"}}
 }
@@ -139,6 +139,12 @@ func layerOf(message string) report.Layer {
 		return report.NoSuchMetric
 	}
 	return report.ReportedFailing
+}
+
+func reportedFailure(source metricapi.Source, message string) Reading {
+	failure := failureAt(layerOf(message), source, controllerSaid(message))
+	failure.FromStatus = true
+	return Reading{Failure: failure}
 }
 
 func failureAt(layer report.Layer, source metricapi.Source, detail string) *report.Failure {

@@ -122,7 +122,7 @@ func stepsText(steps []hpa.Step) string {
 // steadyRatio covers the two ways in which a ratio other than 1 keeps the count.
 func (e *examiner) steadyRatio() {
 	metric := e.deciding()
-	if e.pass.ProposedReplicas == nil || *e.pass.ProposedReplicas != e.current || e.current == 0 {
+	if e.pass.ProposedReplicas == nil || *e.pass.ProposedReplicas != e.current || e.current == 0 || metric.InferredMissing > 0 {
 		return
 	}
 	var cause diagnosis.Cause

@@ -79,6 +79,9 @@ func unknown(c *hpa.Case) string {
 }
 
 func outcomeOf(metric *report.Metric, pass *report.Pass) string {
+	if metric.InferredMissing > 0 {
+		return ", so pods without a sample seem to count too (inferred)"
+	}
 	var text string
 	if adjusted := metric.Adjusted; adjusted != nil && adjusted.Pods > metric.Measured.Pods {
 		text = fmt.Sprintf(", or %s counting %s", value(metric, adjusted), phrase.Count(adjusted.Pods-metric.Measured.Pods, "unready or unmeasured pod"))

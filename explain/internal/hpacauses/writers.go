@@ -115,7 +115,7 @@ func (e *examiner) writtenByUnknown(replicas int32, hpaWroteLast bool) diagnosis
 	case last.Replicas != replicas && !hpaWroteLast:
 		fact = fmt.Sprintf("someone set spec.replicas of %s to %d after the HPA set %d at %s", e.Target, replicas, last.Replicas, phrase.Clock(last.Last, e.Now))
 	case last.Count > 1 && (len(rescales) == 1 || rescales[len(rescales)-2].Last.Before(last.First)):
-		fact = fmt.Sprintf("someone keeps resetting spec.replicas of %s: the HPA has set %d %d times in a row, last at %s", e.Target, last.Replicas, last.Count, phrase.Clock(last.Last, e.Now))
+		fact = fmt.Sprintf("someone keeps resetting spec.replicas of %s: %d rescales in a row went to %d, the last at %s", e.Target, last.Count, last.Replicas, phrase.Clock(last.Last, e.Now))
 	default:
 		return diagnosis.Cause{}
 	}

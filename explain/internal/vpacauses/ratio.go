@@ -44,7 +44,9 @@ func (e *examiner) ratio() {
 	}
 	if len(broken) > 0 {
 		cause := several(catalog.VPARatioBrokenByCap, e.ifActing(report.Warning), broken)
-		cause.State = "bounded"
+		if cause.State = capped; e.shortfall(report.StageMaxAllowed)+e.shortfall(report.StageGlobalMax) == 0 {
+			cause.State = "raised off its ratio"
+		}
 		cause.Effect, cause.Advice = bendsValue+2, "Set "+e.policyField("the bounds of both resources")+" in the same ratio"
 		e.add(cause)
 	}

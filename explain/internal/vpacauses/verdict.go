@@ -8,6 +8,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	vpav1 "k8s.io/autoscaler/vertical-pod-autoscaler/pkg/apis/autoscaling.k8s.io/v1"
+	"k8s.io/utils/ptr"
 
 	"github.com/autoscale-explain/kubectl-autoscale-explain/explain/internal/objects"
 	"github.com/autoscale-explain/kubectl-autoscale-explain/explain/internal/vpa"
@@ -71,6 +72,11 @@ func Calm(c *vpa.Case, result *vpa.Result) string {
 		calm += ", but " + result.Pods[at].Gates[0].Message
 	} else if len(result.Pods) > 0 && result.Pods[0].Update == report.None && result.Pods[0].Difference > 0 {
 		calm += ", within the bounds"
+	}
+	if room := result.Fit; room != nil && room.Eligible == 0 {
+		calm += "; no node that exists now allows a new pod"
+	} else if room != nil && ptr.Deref(room.RoomFor, 1) == 0 && slices.ContainsFunc(result.Pods, func(pod report.PodUpdate) bool { return pod.Update == report.Evict }) {
+		calm += "; no node has room for a new pod right now"
 	}
 	return calm
 }

@@ -11,7 +11,7 @@ var phrases = []string{
 	"missing request for", "missing pod-level request", "no metrics returned from", "could not find the requested resource",
 	"no custom metrics API", "no known available metric versions", "currently unable to handle", "deadline exceeded",
 	"connection refused", "no such metric", "could not find the metric", "not found", "no matching metrics", "metrics API",
-	"scaledObject name is not specified", "has been modified", "New size", "; reason:", "evicted Pod", "the HPA",
+	"did not receive metrics for", "scaledObject name is not specified", "has been modified", "New size", "; reason:", "evicted Pod", "the HPA",
 	"unable to get metrics", "unable to fetch metrics", "invalid metrics", "All metrics", "external metric", "the server", "the request",
 }
 

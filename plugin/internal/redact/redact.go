@@ -77,11 +77,13 @@ func (r *Redactor) assign() {
 		r.aliases[name] = r.fresh(name, r.seen[name], digits)
 	}
 	// A ReplicaSet that was not read is traced to its owner by its name.
+	derived := map[string]string{}
 	for name, as := range r.seen {
 		if cut := strings.LastIndex(name, "-"); as == workload && cut > 0 && r.seen[name[cut+1:]] == value && r.aliases[name[:cut]] != "" && r.aliases[name[cut+1:]] != "" {
-			defer func(alias string) { r.aliases[name] = alias }(r.aliases[name[:cut]] + "-" + r.aliases[name[cut+1:]])
+			derived[name] = r.aliases[name[:cut]] + "-" + r.aliases[name[cut+1:]]
 		}
 	}
+	maps.Copy(r.aliases, derived)
 }
 
 func (r *Redactor) fresh(name string, as category, digits int) string {

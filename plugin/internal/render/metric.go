@@ -30,7 +30,7 @@ func (p *printer) metric(metric *report.Metric, entry *report.HPA, deciding bool
 	}
 	sums := []string{p.sum(metric, metric.Measured)}
 	if adjusted := metric.Adjusted; adjusted != nil && adjusted.Pods > metric.Measured.Pods {
-		second, last, sums = "with stand-ins", adjusted, append(sums, p.sum(metric, adjusted))
+		second, last, sums = either(metric.InferredMissing > 0, "inferred", "with stand-ins"), adjusted, append(sums, p.sum(metric, adjusted))
 	}
 	pad := len(slices.MaxFunc(sums, func(a, b string) int { return len(a) - len(b) }))
 	judged := fmt.Sprintf("%-*s   ratio %s, %s the tolerance (%.2f to %.2f)", pad, sums[len(sums)-1], phrase.Ratio(last.Ratio),

@@ -106,7 +106,7 @@ func (p *printer) countedAs(metric *report.Metric, pod *report.CountedPod) strin
 	case pod.Group == report.Ignored:
 		return "ignored"
 	case pod.Group == report.Ready && metric.FromStatus:
-		return "assumed to be measured"
+		return "its sample could not be read"
 	case pod.Group == report.Ready:
 		return "measured"
 	case pod.Group == report.Orphan && metric.TargetUtilization == 0:
