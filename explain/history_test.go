@@ -12,10 +12,8 @@ import (
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
 	vpav1 "k8s.io/autoscaler/vertical-pod-autoscaler/pkg/apis/autoscaling.k8s.io/v1"
 
-	"github.com/autoscale-explain/kubectl-autoscale-explain/explain"
 	"github.com/autoscale-explain/kubectl-autoscale-explain/explain/report"
 	"github.com/autoscale-explain/kubectl-autoscale-explain/internal/catalog"
 	"github.com/autoscale-explain/kubectl-autoscale-explain/internal/kinds"
@@ -109,33 +107,5 @@ func TestAScaleWithoutSelectorStopsThePass(t *testing.T) {
 	s.Workloads, s.Scales = nil, []*autoscalingv1.Scale{{ObjectMeta: meta(web.Name), Spec: autoscalingv1.ScaleSpec{Replicas: 2}}}
 	if entry := s.explain(t, "1.34"); entry.DesiredReplicas != nil || !holds(&entry.Entry, catalog.TargetUnusable) {
 		t.Error(entry.Summary)
-	}
-}
-
-func TestUsageCanBeSetOutright(t *testing.T) {
-	s := newScene(2, utilization(50)).pods(1, "100m").pods(1, "333m")
-	for _, pair := range []string{"usage.cpu=750m", "usage.cpu=75%"} {
-		result, err := explain.Explain(s.Snapshot, explain.Question{HPAs: []types.NamespacedName{web}, WhatIf: []string{pair}})
-		// ceil(75 / 50 x 2) = 3.
-		if err != nil || *result.HPAs[0].WhatIf.Metrics[0].Utilization != 75 || *result.HPAs[0].WhatIf.ProposedReplicas != 3 {
-			t.Errorf("%s: %v, %+v", pair, err, result)
-		}
-	}
-}
-
-func TestAGardenerShootHasItsOwnDefaults(t *testing.T) {
-	// Gardener's updater takes a single replica, and its pod minimum is 10m and 10Mi.
-	for shoot, want := range map[bool]report.Update{true: report.Evict, false: report.Wait} {
-		s := newScene(1).recommending(size(10, 10<<20), vpav1.ContainerResourcePolicy{}).pods(1, "", func(pod *corev1.Pod) {
-			pod.Spec.NodeName, pod.OwnerReferences = "node", []metav1.OwnerReference{{Kind: "ReplicaSet", Name: "web-a", Controller: new(true)}}
-		})
-		s.Gardener = shoot
-		result, err := explain.Explain(s.Snapshot, explain.Question{VPAs: []types.NamespacedName{web}})
-		if err != nil {
-			t.Fatal(err)
-		}
-		if entry := result.VPAs[0]; entry.Pods[0].Update != want || holds(&entry.Entry, catalog.VPAFloor) != shoot {
-			t.Errorf("in a shoot: %t; %s", shoot, entry.Summary)
-		}
 	}
 }

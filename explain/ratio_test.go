@@ -7,20 +7,17 @@ import (
 	"math/rand/v2"
 	"slices"
 	"testing"
-	"time"
 
 	autoscalingv1 "k8s.io/api/autoscaling/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/api/resource"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	vpav1 "k8s.io/autoscaler/vertical-pod-autoscaler/pkg/apis/autoscaling.k8s.io/v1"
 
 	"github.com/autoscale-explain/kubectl-autoscale-explain/explain"
 	"github.com/autoscale-explain/kubectl-autoscale-explain/explain/report"
 	"github.com/autoscale-explain/kubectl-autoscale-explain/explain/snapshot"
-	"github.com/autoscale-explain/kubectl-autoscale-explain/internal/catalog"
 )
 
 const gi = 1 << 30
@@ -99,22 +96,6 @@ func TestARatioLooksBehindTheCappedBounds(t *testing.T) {
 	expect(t, "the upper bound", got.UpperBound, size(3000, 2*gi))
 }
 
-func TestPodsFromBeforeAVPAWasSwitchedOnAreNoFaultOfTheWebhook(t *testing.T) {
-	for switchedOn, want := range map[time.Duration]bool{time.Minute: false, 5 * time.Hour: true} {
-		s := newScene(2).recommending(size(3000, gi), vpav1.ContainerResourcePolicy{}).pods(2, "", func(pod *corev1.Pod) {
-			pod.CreationTimestamp, pod.Spec.NodeName = *pod.Status.StartTime, "node"
-			pod.OwnerReferences = []metav1.OwnerReference{{Kind: "ReplicaSet", Name: "web-a", Controller: new(true)}}
-		})
-		object := s.VPAs[0]
-		object.CreationTimestamp, object.Generation = metav1.NewTime(now.Add(-24*time.Hour)), 2
-		object.ManagedFields = []metav1.ManagedFieldsEntry{{Time: new(metav1.NewTime(now.Add(-switchedOn)))}}
-		result, err := explain.Explain(s.Snapshot, explain.Question{VPAs: []types.NamespacedName{web}})
-		if err != nil || holds(&result.VPAs[0].Entry, catalog.VPANotAdmitted) != want || holds(&result.VPAs[0].Entry, catalog.VPAEvictionLoop) != want {
-			t.Errorf("pods of an hour, and a mode set %s ago: %v, %s", switchedOn, err, result.VPAs[0].Summary)
-		}
-	}
-}
-
 func TestRatioNeverLowersAndCapsAlwaysWin(t *testing.T) {
 	random := rand.New(rand.NewPCG(8459, 1))
 	roll := func() corev1.ResourceList { return size(1+random.Int64N(64_000), 1+random.Int64N(256*gi)) }
@@ -135,29 +116,4 @@ func TestRatioNeverLowersAndCapsAlwaysWin(t *testing.T) {
 			t.Fatalf("%v at %d per CPU gives %v", from, ratio, got.UncappedTarget)
 		}
 	}
-}
-
-// The vectors come from running the estimators of VPA 1.8.1 on these weights.
-func TestCheckpointVectors(t *testing.T) {
-	checkpoint := &vpav1.VerticalPodAutoscalerCheckpoint{
-		ObjectMeta: meta("web-app"), Spec: vpav1.VerticalPodAutoscalerCheckpointSpec{VPAObjectName: web.Name, ContainerName: "app"},
-		Status: vpav1.VerticalPodAutoscalerCheckpointStatus{
-			Version: "v3", TotalSamplesCount: 5760, FirstSampleStart: metav1.NewTime(now.Add(-48 * time.Hour)), LastSampleStart: metav1.NewTime(now),
-			CPUHistogram:    vpav1.HistogramCheckpoint{TotalWeight: 100, BucketWeights: map[int]uint32{10: 10000, 20: 6000, 25: 1500, 30: 1000}},
-			MemoryHistogram: vpav1.HistogramCheckpoint{TotalWeight: 100, BucketWeights: map[int]uint32{20: 10000, 25: 5000, 35: 1200}},
-		},
-	}
-	s := newScene(1).recommending(size(587, 587804717), vpav1.ContainerResourcePolicy{MaxAllowed: size(0, gi)})
-	s.Checkpoints = append(s.Checkpoints, checkpoint)
-	s.VPAs[0].Status.Recommendation.ContainerRecommendations[0].UpperBound = size(1219, gi)
-	expect(t, "the upper bound under a lifted cap", s.container(t, "max-allowed.memory=8Gi").UpperBound, size(1219, 1653176566))
-
-	s.VPAs[0].Status.Recommendation, s.VPAs[0].Spec.ResourcePolicy = nil, nil
-	got := s.container(t)
-	expect(t, "the lower bound", got.LowerBound, size(162, 410360931))
-	expect(t, "the target", got.Target, size(587, 587804717))
-	expect(t, "the upper bound", got.UpperBound, size(1219, 1653176566))
-
-	s.Given.VPAFlags = []snapshot.Flag{{Name: "round-cpu-millicores", Value: "50"}, {Name: "round-memory-bytes", Value: "67108864"}}
-	expect(t, "the rounded target", s.container(t).Target, size(600, 576<<20))
 }

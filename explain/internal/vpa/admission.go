@@ -135,7 +135,8 @@ func (c *Case) mutate(r *Result, boosted bool) *corev1.Pod {
 		stage(report.StagePolicyAgain, "policy, at admission", ranges{}, boundsOnly(policy), false),
 		stage(report.StageContainerLimit, "limit (RequestsOnly)", ranges{}, policy, false))
 	if failure != nil {
-		r.Notes = append(r.Notes, "The webhook fails on this pod ("+failure.Error()+"), which leaves it as in the template. A pod LimitRange with an unscaled container does that")
+		// The webhook fails open.
+		r.Crashes = true
 		return incoming
 	}
 	pod := patched(incoming, policy, processed, limits)

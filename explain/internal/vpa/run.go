@@ -38,6 +38,8 @@ type Result struct {
 	Unadmitted []*corev1.Pod
 	// MayHaveBeenOff is set when the VPA was edited at a time that is not on record.
 	MayHaveBeenOff bool
+	// Crashes is set when upstream's own code fails on the pod.
+	Crashes bool
 	// StaleLease says what is wrong with the webhook's Lease.
 	StaleLease string
 }

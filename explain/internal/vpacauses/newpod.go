@@ -25,6 +25,13 @@ func applied(pod *corev1.Pod, container *report.Container) *corev1.ResourceRequi
 }
 
 func (e *examiner) limitRange() {
+	if e.result.Crashes {
+		cause := diagnosis.New(catalog.VPALimitRange, e.ifActing(report.Error), "the VPA's own code crashes when a pod LimitRange has to scale a container that has no recommendation")
+		cause.Explain("New pods keep the template's values, and the updater runs the same code. See LimitRange " + phrase.Names(objects.Names(e.Namespace.LimitRanges)))
+		cause.State, cause.Effect, cause.Advice = "not applied", breaksWholly, "Widen the pod LimitRange, or let the VPA scale every container"
+		e.add(cause)
+		return
+	}
 	lowered := false
 	facts := e.facts(func(container *report.Container, name corev1.ResourceName) string {
 		with, without := applied(e.result.Applied, container), applied(e.result.Unbounded, container)
