@@ -29,8 +29,8 @@ func (a *app) run(ctx context.Context, f *flags, selection subject.Selection) er
 		return err
 	}
 	// A program that reads only the entries would miss these.
-	for _, gap := range result.Gaps {
-		if o.output.forPrograms() {
+	if o.output.forPrograms() {
+		for _, gap := range result.Gaps {
 			a.notify("warning: not read: " + gap.Message)
 		}
 	}

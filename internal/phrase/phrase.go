@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"al.essio.dev/pkg/shellescape"
+	autoscalingv2 "k8s.io/api/autoscaling/v2"
 )
 
 // Count gives "1 pod" or "3 pods".
@@ -79,6 +80,14 @@ func Clock(t, now time.Time) string {
 
 // Percent gives a fraction as a percentage with the decimals that it needs, up to one.
 func Percent(fraction float64) string { return decimal(fraction*100, 1) + "%" }
+
+// PolicyStep words how far a rate policy of this type lets the count move: "2 pods" or "50%".
+func PolicyStep(policyType string, value int32) string {
+	if policyType == string(autoscalingv2.PodsScalingPolicy) {
+		return Count(value, "pod")
+	}
+	return fmt.Sprintf("%d%%", value)
+}
 
 // Kubectl builds a command line that is safe to paste into a POSIX shell.
 func Kubectl(namespace string, args ...string) string {

@@ -79,7 +79,9 @@ func (c *Case) inferUnmeasured() {
 			reading.Reported.Unmeasured = int32(unmeasured)
 			return ptr.Deref(Run(c.Input).Metrics[i].ProposedReplicas, -1) == current
 		})
-		if reading.Reported.Unmeasured = int32(fewest % most); fewest < most {
+		reading.Reported.Unmeasured = 0
+		if fewest < most {
+			reading.Reported.Unmeasured = int32(fewest)
 			c.Notes = append(c.Notes, fmt.Sprintf("Inferred from the status: at least %s had no %s sample, or the tolerance is wider. Otherwise the controller would have asked for %d",
 				phrase.Count(fewest, "live pod"), metric.Name, *metric.ProposedReplicas))
 		}

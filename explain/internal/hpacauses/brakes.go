@@ -84,10 +84,7 @@ func (e *examiner) rateLimited() {
 		policy := slices.MinFunc(rate.Policies, func(a, b report.Policy) int {
 			return cmp.Compare(distance(a.Allows, rate.Allows), distance(b.Allows, rate.Allows))
 		})
-		step := fmt.Sprintf("%d%%", policy.Value)
-		if policy.Type == string(autoscalingv2.PodsScalingPolicy) {
-			step = phrase.Count(policy.Value, "pod")
-		}
+		step := phrase.PolicyStep(policy.Type, policy.Value)
 		brake = fmt.Sprintf("a policy allows %s per %s", step, phrase.Seconds(policy.PeriodSeconds))
 	}
 	cause := diagnosis.New(catalog.RateLimited, report.Warning, brake+", but "+e.demand())

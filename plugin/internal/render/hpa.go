@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/fatih/color"
-	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/utils/ptr"
 
@@ -99,10 +98,7 @@ func rate(rate *report.Rate, current int32) string {
 	sign := either(rate.Direction == "up", "+", "-")
 	var policies []string
 	for _, policy := range rate.Policies {
-		step := fmt.Sprintf("%d%%", policy.Value)
-		if policy.Type == string(autoscalingv2.PodsScalingPolicy) {
-			step = phrase.Count(policy.Value, "pod")
-		}
+		step := phrase.PolicyStep(policy.Type, policy.Value)
 		policies = append(policies, fmt.Sprintf("%d (%s ago) %s %s = %d", policy.Base, phrase.Seconds(policy.PeriodSeconds), sign, step, policy.Allows))
 	}
 	if len(policies) == 1 {
